@@ -1,0 +1,1 @@
+"""Iris segmentation and recognition with Iris R-CNN."""

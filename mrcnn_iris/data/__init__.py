@@ -1,0 +1,1 @@
+"""Data sets, labels, augmentation and rendered eyes."""

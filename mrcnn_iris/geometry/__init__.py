@@ -1,0 +1,1 @@
+"""Double circles, anchors, deltas and the rubber sheet."""

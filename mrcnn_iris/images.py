@@ -1,0 +1,106 @@
+"""The one way to read an image, for training and inference alike."""
+
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps
+
+from mrcnn_iris.errors import ImageError
+from mrcnn_iris.files import StrPath
+
+ImageSource = StrPath | np.ndarray | Image.Image
+
+MAX_PIXELS = 250_000_000
+"""Larger files are refused before they are decoded. Phone cameras reach 200 million."""
+
+IMAGE_SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffix in "avif bmp gif heic heif j2k jfif jp2 jpe jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()
+)
+
+pillow_heif.register_heif_opener()
+# Pillow's own limit is below that of phone cameras, and warns before it refuses.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+def read_image(source: ImageSource) -> np.ndarray:
+    """Returns a file, array or Pillow image as a viewer shows it: uint8 `[H, W, (r, g, b)]`.
+
+    Alpha is dropped. Deeper integers are scaled by the smallest of 8, 10, 12, 14 or 16 bits that holds
+    their maximum. Floats are 0–1, or 0–255 when they exceed 1.
+    """
+    if isinstance(source, np.ndarray):
+        return _as_rgb(source)
+    if isinstance(source, Image.Image):
+        return _as_rgb(_pixels(source.copy()))
+    if not isinstance(source, str | os.PathLike):
+        raise ImageError(f"expected a path or an array as the image, got {type(source).__name__}")
+    try:
+        with Image.open(source) as picture:
+            if picture.width * picture.height > MAX_PIXELS:
+                raise ImageError(
+                    f"{picture.width}×{picture.height} is over the limit of {MAX_PIXELS:,} pixels"
+                )
+            return _as_rgb(_pixels(picture))
+    except Image.UnidentifiedImageError:
+        raise ImageError(f"{source}: not an image, or an empty or damaged one") from None
+    except Exception as error:  # Pillow's decoders raise many types for a damaged file.
+        raise ImageError(f"{source}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def to_grey(image: np.ndarray) -> np.ndarray:
+    """Luminance `[H, W]` of an RGB image."""
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+
+
+def find_images(folder: StrPath) -> list[Path]:
+    """Every image below `folder`, sorted. Hidden files and folders are passed over."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [
+            Path(parent, name)
+            for name in names
+            if not name.startswith(".") and os.path.splitext(name)[1].lower() in IMAGE_SUFFIXES
+        ]
+    return sorted(found)
+
+
+def _pixels(picture: Image.Image) -> np.ndarray:
+    ImageOps.exif_transpose(picture, in_place=True)
+    if picture.mode not in ("L", "RGB", "F") and not picture.mode.startswith("I"):
+        picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    return np.array(picture)
+
+
+def _as_rgb(pixels: np.ndarray) -> np.ndarray:
+    if pixels.ndim == 2:
+        pixels = pixels[..., None]
+    if pixels.ndim != 3 or pixels.shape[2] > 4 or pixels.size == 0:
+        raise ImageError(f"expected pixels shaped [H, W] or [H, W, 1 to 4 channels], got {pixels.shape}")
+    if pixels.shape[0] * pixels.shape[1] > MAX_PIXELS:
+        raise ImageError(f"{pixels.shape[1]}×{pixels.shape[0]} is over the limit of {MAX_PIXELS:,} pixels")
+    if pixels.shape[2] < 3:
+        return cv2.cvtColor(_as_bytes(pixels[..., 0]), cv2.COLOR_GRAY2RGB)
+    return _as_bytes(pixels[..., :3])
+
+
+def _as_bytes(pixels: np.ndarray) -> np.ndarray:
+    if pixels.dtype == np.uint8:
+        return np.ascontiguousarray(pixels)
+    if pixels.dtype.kind not in "buif":
+        raise ImageError(f"expected integer or float pixels, got {pixels.dtype}")
+    low, high = float(pixels.min()), float(pixels.max())
+    if pixels.dtype.kind in "ui":
+        ranges, slack = [2**bits - 1 for bits in (8, 10, 12, 14, 16)], 0.0
+    else:
+        ranges, slack = [1, 255], 0.25  # Resampling and filtering overshoot a little.
+    for white in ranges:
+        if -slack * white <= low and high <= (1 + slack) * white:
+            scaled = pixels.astype(np.float32, order="C") * (255 / white)
+            return scaled.round().clip(0, 255).astype(np.uint8)
+    raise ImageError(f"expected {pixels.dtype} pixels from 0 to {ranges[-1]}, got {low:g} to {high:g}")

@@ -1,0 +1,1 @@
+"""From an image to its irises: the one inference pipeline and its results."""

@@ -62,12 +62,14 @@ def fit_ellipse(
     ellipses = problem.starts(radii)
     if not len(ellipses):
         return None
-    for slack in (4, 3, 2, 2, 1.5, 1.5, 1, 1, 1, 1, 1, 1):
-        curvature, gradient = problem.normal_equations(ellipses, slack)
-        ellipses = ellipses - np.linalg.solve(curvature, gradient[..., None])[..., 0]
-        ellipses[:, 2] = ellipses[:, 2].clip(*radii)
-        ellipses[:, 3:] = ellipses[:, 3:].clip(-0.35, 0.35)
-    return problem.describe(ellipses[[problem.cost(ellipses, 1).argmin()]])
+    for slacks, survivors in (((4, 3, 2, 1.5), 2), ((1.5, 1, 1, 1, 1), 1)):
+        for slack in slacks:
+            curvature, gradient = problem.normal_equations(ellipses, slack)
+            ellipses = ellipses - np.linalg.solve(curvature, gradient[..., None])[..., 0]
+            ellipses[:, 2] = ellipses[:, 2].clip(*radii)
+            ellipses[:, 3:] = ellipses[:, 3:].clip(-0.35, 0.35)
+        ellipses = ellipses[np.argsort(problem.cost(ellipses, 1))[:survivors]]
+    return problem.describe(ellipses)
 
 
 class _Problem:
@@ -86,7 +88,7 @@ class _Problem:
     def starts(self, radii: tuple[float, float]) -> np.ndarray:
         """The best circles through three edge points, and stretched copies of the very best."""
         points = self.edges.points
-        chosen = np.random.default_rng(0).choice(len(points), (160, 3), p=self.weight / self.weight.sum())
+        chosen = np.random.default_rng(0).choice(len(points), (100, 3), p=self.weight / self.weight.sum())
         system = np.concatenate([2 * points[chosen], np.ones((len(chosen), 3, 1))], axis=-1)
         solvable = np.abs(np.linalg.det(system)) > 1e-3
         x, y, c = np.linalg.solve(system[solvable], (points[chosen[solvable]] ** 2).sum(-1)[..., None]).T[0]
@@ -98,7 +100,8 @@ class _Problem:
 
     def cost(self, ellipses: np.ndarray, slack: float) -> np.ndarray:
         beyond, facing, _ = self._measure(ellipses, slack)
-        misfit = 1 - facing * (1 - np.minimum(beyond**2, 1)) ** 3 + 2 * (beyond - 1).clip(0, 4)
+        near = 1 - np.minimum(beyond**2, 1)
+        misfit = 1 - facing * near * near * near + 2 * (beyond - 1).clip(0, 4)
         scale = self.edges.step / self.size * (self.tolerance / (_NOISE * self.size)) ** 2
         prior = (self.precision * (ellipses - self.mean) ** 2).sum(-1)
         prior += np.log1p((ellipses[:, 3:] ** 2).sum(-1) / _STRETCH**2)

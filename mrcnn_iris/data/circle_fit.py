@@ -6,12 +6,10 @@ import cv2
 import numpy as np
 
 from mrcnn_iris.data.ellipse_fit import Edges, EllipseFit, fit_ellipse
+from mrcnn_iris.data.masks import PUPIL_PART, SCLERA_PART
 from mrcnn_iris.geometry.circles import Circle, double_circle, nest
 from mrcnn_iris.geometry.window import Window, scaling
 
-SCLERA, PUPIL_PART = 1, 3
-"""Values of a parts map."""
-USUAL_PUPIL_RATIO = 0.35
 NO_PUPIL = "the mask marks no pupil"
 
 _WORKING_SIZE = 256
@@ -24,10 +22,8 @@ class Fit(NamedTuple):
     iris_doubt: str = ""
     """Why the iris circle is not trusted; empty if it is."""
     pupil_doubt: str = ""
-
-    @property
-    def pupil_marked(self) -> bool:
-        return self.pupil_doubt != NO_PUPIL
+    pupil_marked: bool = True
+    """False where the mask covers the pupil too."""
 
 
 def fit_circles(mask: np.ndarray, parts: np.ndarray | None = None) -> Fit:
@@ -45,7 +41,7 @@ def fit_circles(mask: np.ndarray, parts: np.ndarray | None = None) -> Fit:
     # Edges that face the middle of the mask belong to the pupil or to glare.
     hull = np.array([cv2.pointPolygonTest(outline, (x, y), True) for x, y in edges.points.tolist()])
     rim = (hull < 0.1 * guess.r + 1) & (outside != PUPIL_PART)
-    limbus_edges = edges._replace(certain=outside == SCLERA).select(rim)
+    limbus_edges = edges._replace(certain=outside == SCLERA_PART).select(rim)
     radii = (0.7 * guess.r, 2 * guess.r)
     limbus = fit_ellipse(limbus_edges, radii)
     iris = limbus.circle if limbus and limbus.error < 0.15 else guess
@@ -56,7 +52,7 @@ def fit_circles(mask: np.ndarray, parts: np.ndarray | None = None) -> Fit:
         iris = limbus.circle if limbus and limbus.error < 0.25 else guess
 
     iris_doubt, pupil_doubt = _doubt(limbus, "limbus"), _doubt(pupil, "pupil")
-    inner = pupil.circle if pupil and pupil.error < 0.4 else iris._replace(r=USUAL_PUPIL_RATIO * iris.r)
+    inner = pupil.circle if pupil and pupil.error < 0.4 else usual_pupil(iris)
     if pupil is None and _covers(mask, inner._replace(r=0.5 * inner.r)) and PUPIL_PART not in outside:
         pupil_doubt = NO_PUPIL
     fitted = double_circle(iris, inner)
@@ -64,7 +60,12 @@ def fit_circles(mask: np.ndarray, parts: np.ndarray | None = None) -> Fit:
     if np.abs(circles - fitted).max() > 0.1 * inner.r:
         crossing = "the pupil does not lie inside the iris"
         iris_doubt, pupil_doubt = iris_doubt or crossing, pupil_doubt or crossing
-    return Fit(circles, iris_doubt, pupil_doubt)
+    return Fit(circles, iris_doubt, pupil_doubt, pupil_marked=pupil_doubt != NO_PUPIL)
+
+
+def usual_pupil(iris: Circle) -> Circle:
+    """The guess for a pupil that no label shows."""
+    return iris._replace(r=0.35 * iris.r)
 
 
 def _fit_pupil(edges: Edges, iris: Circle, labelled: bool) -> EllipseFit | None:
@@ -140,12 +141,12 @@ def _part_outside(edges: Edges, parts: np.ndarray | None) -> np.ndarray:
     if parts is None:
         return np.zeros(len(edges.points), np.uint8)
     x, y = (edges.points + 2.5 * edges.pixel * edges.normals).round().astype(int).T
-    return np.minimum(parts[y.clip(0, parts.shape[0] - 1), x.clip(0, parts.shape[1] - 1)], PUPIL_PART)
+    return parts[y.clip(0, parts.shape[0] - 1), x.clip(0, parts.shape[1] - 1)]
 
 
 def split_irises(mask: np.ndarray, parts: np.ndarray | None = None) -> np.ndarray:
     """Parts a mask of all irises into bool `[H, W, N]`, largest first. Stray specks are dropped."""
-    region = mask if parts is None else mask | (parts >= PUPIL_PART)
+    region = mask if parts is None else mask | (parts == PUPIL_PART)
     count, pieces, stats, centres = cv2.connectedComponentsWithStats(region.astype(np.uint8))
     areas = stats[:, cv2.CC_STAT_AREA]
     left = sorted(range(1, count), key=lambda piece: -areas[piece])

@@ -1,14 +1,16 @@
 """matterport's `Dataset`, with double circles."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from mrcnn_iris.data.circle_fit import NO_PUPIL, Fit, fit_circles, split_irises
+from mrcnn_iris.data.circle_fit import Fit, fit_circles, split_irises, usual_pupil
 from mrcnn_iris.data.labels import Labels
-from mrcnn_iris.data.masks import read_mask, read_parts, share_out
+from mrcnn_iris.data.masks import IRIS_PART, exif_orientation, read_mask, read_parts, share_out, turned
 from mrcnn_iris.errors import DatasetError
-from mrcnn_iris.geometry.circles import PUPIL, disc_mask
+from mrcnn_iris.files import StrPath
+from mrcnn_iris.geometry.circles import IRIS, PUPIL, Circle, double_circle
 from mrcnn_iris.images import read_image
 
 
@@ -18,7 +20,9 @@ class Dataset:
     Labels are given to `add_image`, or by overriding `load_mask`, `load_circles` or both:
 
     - `circles`: `[N, (x_iris, y_iris, x_pupil, y_pupil, r_iris, r_pupil)]`; empty for an image with no iris.
-    - `mask`: the path of an image that is white on the visible iris; `parts`: that of a parts map.
+      A pupil that is not known is three NaNs.
+    - `mask`: the path of an image that is white on the visible iris, or black if `iris_black` is true.
+    - `parts`: the path of a map with 0 background, 1 sclera, 2 iris and 3 pupil.
 
     Where there is only a mask, the circles are fitted to it. An image with neither is unlabelled.
     """
@@ -27,6 +31,7 @@ class Dataset:
         self.image_info: list[dict[str, Any]] = []
         self.class_info: list[dict[str, Any]] = [{"source": "", "id": 0, "name": "BG"}]
         self._fits: dict[int, list[Fit]] = {}
+        self._sizes: dict[int, tuple[int, ...]] = {}
         self.prepare()
 
     def add_class(self, source: str, class_id: int, class_name: str) -> None:
@@ -66,79 +71,115 @@ class Dataset:
         mask = self._read_mask(image_id)
         if mask is None:
             return np.zeros((0, 0, 0), bool), np.zeros(0, np.int32)
-        circles = self._annotated_circles(image_id)
-        if circles is None:
+        fits = self._annotated(image_id)
+        if fits is None:
             if image_id not in self._fits:
                 parts = self._read_parts(image_id)
                 self._fit(image_id, split_irises(mask, parts), parts)
-            circles = _circles_of(self._fits[image_id])
-        return share_out(mask, circles), np.ones(len(circles), np.int32)
+            fits = self._fits[image_id]
+        elif not fits and mask.any():
+            raise self._fault(image_id, "it is marked as holding no iris, yet its mask is not empty")
+        return share_out(mask, _circles_of(fits)), np.ones(len(fits), np.int32)
 
     def load_labels(self, image_id: int) -> Labels | None:
         """All that is known about the irises of an image; None if it is unlabelled."""
-        masks, fits = self._load(image_id)
+        masks, fits = self.load_fits(image_id)
         if fits is None:
             return None
         trusted = np.array([[not fit.iris_doubt, not fit.pupil_doubt] for fit in fits], bool).reshape(-1, 2)
         return Labels(_circles_of(fits), masks, trusted, np.array([fit.pupil_marked for fit in fits], bool))
 
-    def load_fits(self, image_id: int) -> list[Fit] | None:
-        """The circles of `load_labels`, each with the reason for any doubt."""
-        return self._load(image_id)[1]
-
-    def _load(self, image_id: int) -> tuple[np.ndarray | None, list[Fit] | None]:
-        circles, masks = self._annotated_circles(image_id), np.asarray(self.load_mask(image_id)[0], bool)
+    def load_fits(self, image_id: int) -> tuple[np.ndarray | None, list[Fit] | None]:
+        """The masks and circles of `load_labels`, the circles with the reason for any doubt."""
+        fits, masks = self._annotated(image_id), np.asarray(self.load_mask(image_id)[0], bool)
         if masks.ndim < 2 or not masks.shape[0]:
-            return None, None if circles is None else [Fit(row) for row in circles]
+            return None, fits
         masks = np.atleast_3d(masks)
-        if circles is not None:
-            masks = share_out(masks.any(axis=-1), circles)
-            return masks, [
-                Fit(row, pupil_doubt=NO_PUPIL if _fills_pupil(masks[..., index], row) else "")
-                for index, row in enumerate(circles)
-            ]
-        masks = masks[..., [masks[..., index].any() for index in range(masks.shape[-1])]]
-        if image_id not in self._fits:
+        self._check_size(image_id, masks.shape[:2], "its mask")
+        if fits is not None:
+            masks = share_out(masks.any(axis=-1), _circles_of(fits))
+            return masks, [self._against_mask(image_id, fit, masks[..., n]) for n, fit in enumerate(fits)]
+        if not all(filled := [masks[..., n].any() for n in range(masks.shape[-1])]):
+            masks = masks[..., filled]
+        if len(self._fits.get(image_id, ())) != masks.shape[-1] or image_id not in self._fits:
             self._fit(image_id, masks, self._read_parts(image_id))
         return masks, self._fits[image_id]
 
+    def image_size(self, image_id: int) -> tuple[int, ...]:
+        """Rows and columns of the image."""
+        if image_id not in self._sizes:
+            self._sizes[image_id] = self.load_image(image_id).shape[:2]
+        return self._sizes[image_id]
+
     def _fit(self, image_id: int, masks: np.ndarray, parts: np.ndarray | None) -> None:
-        self._fits[image_id] = [fit_circles(masks[..., index], parts) for index in range(masks.shape[-1])]
+        self._fits[image_id] = [fit_circles(masks[..., n], parts) for n in range(masks.shape[-1])]
 
     def _read_mask(self, image_id: int) -> np.ndarray | None:
         """The visible part of all irises, bool `[H, W]`."""
-        path = self.image_info[image_id].get("mask")
-        return None if path is None else read_mask(path)
+        info = self.image_info[image_id]
+        if info.get("mask") is None:
+            parts = self._read_parts(image_id)
+            return None if parts is None else parts == IRIS_PART
+        return self._aligned(image_id, read_mask(info["mask"], info.get("iris_black", False)), info["mask"])
 
     def _read_parts(self, image_id: int) -> np.ndarray | None:
         path = self.image_info[image_id].get("parts")
-        return None if path is None else read_parts(path)
+        return None if path is None else self._aligned(image_id, read_parts(path), path)
 
-    def _annotated_circles(self, image_id: int) -> np.ndarray | None:
+    def _aligned(self, image_id: int, labels: np.ndarray, file: StrPath) -> np.ndarray:
+        """A map that lies on its side can only have been drawn on the stored pixels of a turned photo."""
+        size, path = self.image_size(image_id), self.image_info[image_id]["path"]
+        if labels.shape != size and labels.shape == size[::-1] and path is not None:
+            labels = turned(labels, exif_orientation(path))
+        self._check_size(image_id, labels.shape, str(file))
+        return labels
+
+    def _check_size(self, image_id: int, size: tuple[int, ...], what: str) -> None:
+        rows, columns = self.image_size(image_id)
+        if size != (rows, columns):
+            hint = "; labels must follow the EXIF rotation, as a viewer does" * (size == (columns, rows))
+            raise self._fault(
+                image_id, f"the image is {columns}×{rows}, but {what} is {size[1]}×{size[0]}{hint}"
+            )
+
+    def _annotated(self, image_id: int) -> list[Fit] | None:
         given = self.load_circles(image_id)
         if given is None:
             return None
         circles = np.asarray(given, np.float32)
         if circles.size and circles.shape[-1:] != (6,):
-            raise DatasetError(
-                f"{self.image_reference(image_id)}: expected circles [N, 6], got {circles.shape}"
+            raise self._fault(image_id, f"expected circles shaped [N, 6], got {circles.shape}")
+        return [self._checked(image_id, row) for row in circles.reshape(-1, 6)]
+
+    def _checked(self, image_id: int, circles: np.ndarray) -> Fit:
+        iris = Circle(*circles[IRIS])
+        drawn = not np.isnan(circles[PUPIL]).all()
+        pupil = Circle(*circles[PUPIL]) if drawn else usual_pupil(iris)
+        if not (0 < pupil.r < iris.r < np.inf and math.dist(iris[:2], pupil[:2]) < iris.r):
+            raise self._fault(
+                image_id,
+                f"the pupil of {circles.tolist()} is not inside its iris;"
+                " the order is x_iris, y_iris, x_pupil, y_pupil, r_iris, r_pupil",
             )
-        circles = circles.reshape(-1, 6)
-        for row in circles:
-            x_iris, y_iris, x_pupil, y_pupil, r_iris, r_pupil = row
-            inside = np.hypot(x_pupil - x_iris, y_pupil - y_iris) < r_iris and 0 < r_pupil < r_iris
-            if not (np.isfinite(row).all() and inside):
-                raise DatasetError(
-                    f"{self.image_reference(image_id)}: the pupil of {row.tolist()} is not inside its iris;"
-                    " the order is x_iris, y_iris, x_pupil, y_pupil, r_iris, r_pupil"
-                )
-        return circles
+        rows, columns = self.image_size(image_id)
+        if math.dist(iris[:2], np.clip(iris[:2], 0, (columns, rows))) >= iris.r:
+            raise self._fault(
+                image_id, f"the iris at ({iris.x:g}, {iris.y:g}) is outside the {columns}×{rows} image"
+            )
+        return Fit(double_circle(iris, pupil), pupil_doubt="" if drawn else "no pupil is drawn")
+
+    def _against_mask(self, image_id: int, fit: Fit, mask: np.ndarray) -> Fit:
+        """Checks annotated circles against their mask, and notes a mask that covers the pupil."""
+        rows, columns = np.nonzero(mask)
+        x_iris, y_iris, x_pupil, y_pupil, r_iris, r_pupil = fit.circles
+        if np.count_nonzero(np.hypot(columns - x_iris, rows - y_iris) > 1.2 * r_iris) > 0.5 * len(rows):
+            raise self._fault(image_id, "most of its mask lies outside its iris circle")
+        covered = np.count_nonzero(np.hypot(columns - x_pupil, rows - y_pupil) < r_pupil)
+        return fit._replace(pupil_marked=bool(covered < 0.5 * np.pi * r_pupil**2))
+
+    def _fault(self, image_id: int, cause: str) -> DatasetError:
+        return DatasetError(f"{self.image_reference(image_id)}: {cause}")
 
 
 def _circles_of(fits: list[Fit]) -> np.ndarray:
     return np.array([fit.circles for fit in fits], np.float32).reshape(-1, 6)
-
-
-def _fills_pupil(mask: np.ndarray, circles: np.ndarray) -> bool:
-    pupil = disc_mask(circles[PUPIL], mask.shape)
-    return bool(np.count_nonzero(mask & pupil) > 0.5 * np.count_nonzero(pupil))

@@ -68,7 +68,7 @@ class Drawing:
                     )
 
     def circles(self) -> np.ndarray | None:
-        """`[N, 6]` with NaN for a pupil that is not drawn; None if no iris is drawn as a circle or ellipse."""
+        """`[N, 6]`, NaN for a pupil that is not drawn; None if no iris is a circle or an ellipse."""
         if not (self.rims or self.annotation.no_iris):
             return None
         rows = []
@@ -109,7 +109,7 @@ def _at(shape: Shape) -> str:
 
 
 def _circle(shape: Shape) -> Circle:
-    """The circle of a pupil. A polygon may follow an eyelid part of the way, so it is fitted like a limbus."""
+    """The circle of a pupil. A polygon may partly follow an eyelid, so it is fitted like a limbus."""
     if shape.kind == "ellipse":
         return shape.circle
     points = np.array(shape.outline)

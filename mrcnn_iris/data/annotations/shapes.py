@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -31,12 +31,12 @@ class Shape:
 class Annotation:
     """What one file says about one image. Without shapes and without `no_iris` it says nothing."""
 
-    file: Path
-    image: str
+    file: Path = field(compare=False)
+    image: str = field(compare=False)
     """The image's name or path, as the file spells it."""
     shapes: tuple[Shape, ...] = ()
     no_iris: bool = False
-    size: tuple[int, int] | None = None
+    size: tuple[int, int] | None = field(default=None, compare=False)
     """Width and height of the image that was annotated, where the format records them."""
 
 

@@ -1,46 +1,37 @@
-"""Data sets as they lie on disk."""
+"""Data sets as they lie on disk. `docs/data.md` lists the layouts."""
 
-import csv
-import json
+import re
 from pathlib import Path
 
-from mrcnn_iris.data.dataset import Dataset
-from mrcnn_iris.errors import DatasetError
+from mrcnn_iris.data.layouts.folder import FolderDataset, MissingSubsetError
+from mrcnn_iris.data.layouts.identities import MICHE_NAME
+from mrcnn_iris.data.layouts.pairing import sort_pictures
+from mrcnn_iris.data.layouts.protocols import MicheDataset, NiceIIDataset
+from mrcnn_iris.data.layouts.tree import list_files
 from mrcnn_iris.files import StrPath
-from mrcnn_iris.geometry.circles import double_circle
-from mrcnn_iris.images import find_images
+from mrcnn_iris.images import IMAGE_SUFFIXES
+
+__all__ = ["FolderDataset", "MicheDataset", "MissingSubsetError", "NiceIIDataset", "load_dataset"]
 
 
-class MissingSubsetError(DatasetError):
-    """A data set lacks the subset asked for."""
-
-
-def load_dataset(root: StrPath, subset: str) -> Dataset:
-    """The prepared `subset` of the data set in `root`."""
-    folder = Path(root, subset)
-    if not (folder / "images").is_dir():
-        found = ", ".join(sorted(path.parent.name for path in Path(root).glob("*/images")))
-        raise MissingSubsetError(f"{root} has no subset {subset!r}; it has: {found}")
-    circles, people = {}, {}
-    if (folder / "via_region_data.json").exists():
-        for entry in json.loads((folder / "via_region_data.json").read_bytes()).values():
-            shapes = {r["region_attributes"]["label"]: r["shape_attributes"] for r in entry["regions"]}
-            pair = [(s["cx"], s["cy"], (s["rx"] + s["ry"]) / 2) for s in (shapes["iris"], shapes["pupil"])]
-            circles[entry["filename"]] = double_circle(*pair)[None]
-    if (folder / "identities.csv").exists():
-        for row in csv.DictReader((folder / "identities.csv").read_text().splitlines()):
-            people[row["image"]] = {"subject": row["subject"], "identity": f"{row['subject']}_{row['eye']}"}
-    dataset = Dataset()
-    dataset.add_class("iris", 1, "iris")
-    for path in find_images(folder / "images"):
-        name = path.relative_to(folder / "images").as_posix()
-        files = {
-            key: (folder / sub / name).with_suffix(".png")
-            for key, sub in (("mask", "masks"), ("parts", "parts"))
-        }
-        files = {key: file for key, file in files.items() if file.exists()}
-        dataset.add_image(
-            "iris", name, path, name=name, circles=circles.get(name), **files, **people.get(name, {})
-        )
+def load_dataset(root: StrPath, subset: str) -> FolderDataset:
+    """The prepared `subset` of the data set in `root`, whatever its layout."""
+    dataset = recognise(root)()
+    dataset.load(root, subset)
     dataset.prepare()
     return dataset
+
+
+def recognise(root: StrPath) -> type[FolderDataset]:
+    """The class that knows the protocol of the data set in `root`."""
+    keys = [file.key for file in list_files(Path(root)) if file.path.suffix.lower() in IMAGE_SUFFIXES]
+    if 2 * sum(bool(MICHE_NAME.fullmatch(key)) for key in keys) > len(keys):
+        return MicheDataset
+    if re.match(r"nice[-_. ]?(ii|2)\b", Path(root).resolve().name, re.IGNORECASE):
+        return NiceIIDataset
+    return FolderDataset
+
+
+def find_subsets(root: StrPath) -> list[str]:
+    """The subsets that the data set in `root` is divided into."""
+    return recognise(root)().subsets(sort_pictures(list_files(Path(root)))["image"])

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from mrcnn_iris.data.masks import share_out
 from mrcnn_iris.errors import DatasetError
 from mrcnn_iris.files import StrPath
-from mrcnn_iris.geometry.circles import IRIS, disc_mask, double_circle, nest
+from mrcnn_iris.geometry.circles import double_circle, nest
 from mrcnn_iris.images import read_image, to_grey
 from mrcnn_iris.segmentation.iris import Iris
 from mrcnn_iris.segmentation.naming import RESULTS, mask_file, output_stems, strip_files
@@ -41,7 +42,7 @@ def error_record(name: str, message: str) -> Record:
     return {"image": name, "status": "error", "message": message, "irises": []}
 
 
-def joint_mask(irises: list[Iris], shape: tuple[int, ...]) -> np.ndarray:
+def joint_mask(irises: Sequence[Iris], shape: tuple[int, ...]) -> np.ndarray:
     """bool `[H, W]`: the usable part of every iris."""
     mask = np.zeros(shape[:2], bool)
     for iris in irises:
@@ -99,11 +100,10 @@ class StoredResult:
         if grey.shape != image.shape[:2]:
             sizes = [f"{shape[1]}×{shape[0]}" for shape in (grey.shape, image.shape)]
             raise DatasetError(f"{self.mask_path}: the mask is {sizes[0]}, but its image is {sizes[1]}")
-        mask = grey > grey.max() // 2
-        # One file holds the masks of all the irises. Each takes what lies in or just around it.
+        masks = share_out(grey > grey.max() // 2, self.circles)
         return [
-            Iris.from_mask(image, circles, mask & disc_mask(circles[IRIS] * (1, 1, 1.4), mask.shape), score)
-            for circles, score in zip(self.circles, self.scores, strict=True)
+            Iris.from_mask(image, circles, masks[..., index], self.scores[index])
+            for index, circles in enumerate(self.circles)
         ]
 
 

@@ -1,0 +1,37 @@
+"""Work on many images at once. Decoding, the network and encoding all release the interpreter's lock."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 8
+"""Each thread holds a decoded photo, and more than this only queue for the interpreter."""
+
+
+def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
+    """`map` on a thread per core. It keeps the order, and stays only a few items ahead to save memory."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = min(cores, _MOST_THREADS)
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 4 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def with_progress(items: Iterable[Item], total: int) -> Iterable[Item]:
+    """Counts images on standard error, once the work has turned out to be long."""
+    return tqdm(items, total=total, unit="image", delay=2, mininterval=1)

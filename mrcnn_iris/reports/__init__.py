@@ -1,0 +1,1 @@
+"""Overlays and pages for people to look at."""

@@ -1,8 +1,10 @@
 """Work on many images at once. Decoding, the network and encoding all release the interpreter's lock."""
 
 import os
+import sys
+import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -11,6 +13,7 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_SECONDS_BETWEEN_LINES = 5
 _MOST_THREADS = 8
 """Each thread holds a decoded photo, and more than this only queue for the interpreter."""
 
@@ -32,6 +35,14 @@ def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> G
         pool.shutdown(cancel_futures=True)
 
 
-def with_progress(items: Iterable[Item], total: int) -> Iterable[Item]:
-    """Counts images on standard error, once the work has turned out to be long."""
-    return tqdm(items, total=total, unit="image", delay=2, mininterval=1)
+def with_progress(items: Iterable[Item], total: int) -> Iterator[Item]:
+    """Counts images on standard error: with a bar in a terminal, and with a line now and then in a log."""
+    if sys.stderr.isatty():
+        yield from tqdm(items, total=total, unit="image", leave=False)
+        return
+    reported = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - reported > _SECONDS_BETWEEN_LINES:
+            print(f"{done}/{total} images", file=sys.stderr)
+            reported = time.monotonic()
+        yield item

@@ -30,11 +30,12 @@ def display_images(
     figure, axes = plt.subplots(
         rows, cols, figsize=(12, rows * (12 / cols * aspect + 0.4)), squeeze=False, layout="constrained"
     )
-    for ax in axes.flat:
+    for ax in axes.flat[len(images) :]:
         ax.axis("off")
     for index, (ax, image) in enumerate(zip(axes.flat, images, strict=False)):
         limits = {"bool": (0, 1), "uint8": (0, 255)}.get(image.dtype.name, (None, None))
         ax.imshow(image, cmap=cmap, vmin=limits[0], vmax=limits[1])
+        ax.set(xticks=[], yticks=[])
         ax.set_title(titles[index] if titles else "", fontsize=10, parse_math=False)
     return figure
 
@@ -52,7 +53,7 @@ def display_instances(
 ) -> Axes:
     """Draws a result of `IrisRCNN.detect`: `circles` `[N, 6]` in place of boxes, and `masks` `[H, W, N]`."""
     image, circles = read_image(image), _double_circles(circles)
-    overlay = draw_overlay(image, circles, None if masks is None else np.atleast_3d(masks).any(axis=-1))
+    overlay = draw_overlay(image, circles, masks)
     ax = _show(overlay, image.shape, title, figsize, ax)
     for index, (x, y, radius) in enumerate(circles[:, IRIS]):
         name = "" if class_ids is None or class_names is None else class_names[class_ids[index]]

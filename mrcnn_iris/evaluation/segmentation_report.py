@@ -123,9 +123,8 @@ def _draw(segmenter: Segmenter, dataset: Dataset, scored: _Scored) -> np.ndarray
     """The labels beside the result. Segmenting again costs less than keeping every result."""
     image, labels = dataset.load_image(scored.image_id), dataset.load_labels(scored.image_id)
     assert labels is not None
-    mask = None if labels.masks is None else labels.masks.any(axis=-1)
     panels = {
-        "labels": draw_overlay(image, labels.circles, mask),
+        "labels": draw_overlay(image, labels.circles, labels.masks),
         "result": draw_irises(image, segmenter.segment(image)),
     }
     for caption, panel in panels.items():

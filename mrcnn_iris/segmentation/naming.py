@@ -37,7 +37,8 @@ def output_stems(names: Sequence[str]) -> list[str]:
     stems = [posixpath.splitext(name)[0] for name in names]
     counts = Counter(map(folded, stems))
     stems = [name if counts[folded(stem)] > 1 else stem for name, stem in zip(names, stems, strict=True)]
-    wanted, given = set(map(folded, stems)), set()
+    wanted = set(map(folded, stems))
+    given: set[str] = set()
     for index, stem in enumerate(stems):
         unique, number = stem, 1
         while folded(unique) in (given if number == 1 else wanted):

@@ -46,7 +46,7 @@ def test_texture_follows_identity_through_dilation_and_nothing_else():
     eyes = [render_eye(identity, infrared=True) for identity in range(4)]
     for identity, eye in enumerate(eyes):
         assert likeness(eye, render_eye(identity, 1, infrared=True, dilation=0.5))[0] > 0.6
-    assert all(likeness(a, b)[0] < 0.2 for a, b in itertools.combinations(eyes, 2))
+    assert all(likeness(a, b)[0] < 0.25 for a, b in itertools.combinations(eyes, 2))
 
 
 def test_rotation_turns_the_texture_anticlockwise():

@@ -15,4 +15,4 @@ def test_circles_and_mask_land_in_place_at_any_size(width, shown):
         shown // 4, (np.linspace(0.55, 0.75, 5) * shown).round().astype(int)
     ]
     np.testing.assert_allclose([pupil, iris], [PUPIL_COLOUR, IRIS_COLOUR], atol=40)
-    assert annulus.argmax() == 1 and not centre.any() and not outside.any()
+    assert annulus.argmax() == 2 and not centre.any() and not outside.any()

@@ -100,7 +100,9 @@ def _coin(image: np.ndarray, centre: Point, radius: float, rng: np.random.Genera
     metal = _colour(rng, 80, 210)
     _body(image, centre, radius, metal)
     _disc(image, centre, radius * rng.uniform(0.55, 0.85), metal * rng.uniform(0.65, 1.2))
-    _spokes(image, centre, (0.86 * radius, 0.95 * radius), rng.integers(20, 50), 0.6 * metal, radius / 40)
+    _spokes(
+        image, centre, (0.86 * radius, 0.95 * radius), int(rng.integers(20, 50)), 0.6 * metal, radius / 40
+    )
     _write(
         image, str(rng.choice((1, 2, 5, 10, 20, 50))), centre, 0.6 * radius, metal * rng.uniform(0.4, 1.4), 3
     )
@@ -120,7 +122,7 @@ def _cup(image: np.ndarray, centre: Point, radius: float, rng: np.random.Generat
 
 
 def _wheel(image: np.ndarray, centre: Point, radius: float, rng: np.random.Generator) -> None:
-    metal, rim, count = _colour(rng, 110), radius * rng.uniform(0.55, 0.85), rng.integers(5, 24)
+    metal, rim, count = _colour(rng, 110), radius * rng.uniform(0.55, 0.85), int(rng.integers(5, 24))
     _body(image, centre, radius, _colour(rng, 15, 55))
     _disc(image, centre, rim, _colour(rng, 5, 130))
     _disc(image, centre, rim, metal, radius / 14)

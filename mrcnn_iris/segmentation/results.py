@@ -10,11 +10,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from mrcnn_iris.data.masks import share_out
+from mrcnn_iris.data.masks import read_mask, share_out
 from mrcnn_iris.errors import DatasetError
 from mrcnn_iris.files import StrPath
 from mrcnn_iris.geometry.circles import double_circle, nest
-from mrcnn_iris.images import read_image, to_grey
 from mrcnn_iris.segmentation.iris import Iris
 from mrcnn_iris.segmentation.naming import RESULTS, mask_file, output_stems, strip_files
 
@@ -96,11 +95,11 @@ class StoredResult:
         """The irises, unwrapped from the RGB `image` that they were found in."""
         if not len(self.circles):
             return []
-        grey = to_grey(read_image(self.mask_path))
-        if grey.shape != image.shape[:2]:
-            sizes = [f"{shape[1]}×{shape[0]}" for shape in (grey.shape, image.shape)]
+        mask = read_mask(self.mask_path)
+        if mask.shape != image.shape[:2]:
+            sizes = [f"{shape[1]}×{shape[0]}" for shape in (mask.shape, image.shape)]
             raise DatasetError(f"{self.mask_path}: the mask is {sizes[0]}, but its image is {sizes[1]}")
-        masks = share_out(grey > grey.max() // 2, self.circles)
+        masks = share_out(mask, self.circles)
         return [
             Iris.from_mask(image, circles, masks[..., index], self.scores[index])
             for index, circles in enumerate(self.circles)

@@ -155,10 +155,10 @@ class Dataset:
         iris = Circle(*circles[IRIS])
         drawn = not np.isnan(circles[PUPIL]).all()
         pupil = Circle(*circles[PUPIL]) if drawn else usual_pupil(iris)
-        if not (0 < pupil.r < iris.r < np.inf and math.dist(iris[:2], pupil[:2]) < iris.r):
+        if not (0 < pupil.r < iris.r < np.inf and math.dist(iris[:2], pupil[:2]) < 0.6 * iris.r):
             raise self._fault(
                 image_id,
-                f"the pupil of {circles.tolist()} is not inside its iris;"
+                f"the pupil of {circles.tolist()} is not well inside its iris;"
                 " the order is x_iris, y_iris, x_pupil, y_pupil, r_iris, r_pupil",
             )
         rows, columns = self.image_size(image_id)

@@ -46,10 +46,10 @@ def are_masks(paths: Sequence[StrPath]) -> bool:
     votes = []
     for path in _some(paths):
         with suppress(IrisError):
-            grey = to_grey(read_image(path))
-            commonest = np.sort(np.bincount(grey.ravel() // 16))[-3:]
+            grey = cv2.normalize(to_grey(read_image(path)), None, 0, 255, cv2.NORM_MINMAX)
+            commonest = np.sort(np.bincount(grey.ravel() // 16))[-2:]
             votes.append(
-                commonest.sum() > 0.95 * grey.size and np.median(np.abs(cv2.Laplacian(grey, -1))) == 0
+                commonest.sum() > 0.9 * grey.size and 2 * np.count_nonzero(np.diff(grey)) < grey.size
             )
     return 2 * sum(votes) >= len(votes)
 
@@ -104,9 +104,7 @@ def _bright(path: StrPath) -> np.ndarray:
         square = np.ones((5, 5), np.uint8)
         flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, square) <= (high - low) // 20
         if np.count_nonzero(flat & (between > 0)) > 0.05 * np.count_nonzero(between):
-            raise DatasetError(
-                f"{path}: expected a mask with two levels, got more; maps of sclera, iris and pupil go in parts/"
-            )
+            raise DatasetError(f"{path}: expected a mask with two levels, got more; class maps go in parts/")
     return grey > (low + high) // 2
 
 

@@ -88,4 +88,4 @@ class ImageIndex:
 
 
 def _shared_end(a: list[str], b: list[str]) -> int:
-    return len(os.path.commonprefix([a[::-1], b[::-1]]))
+    return sum(a[-count:] == b[-count:] for count in range(1, min(len(a), len(b)) + 1))

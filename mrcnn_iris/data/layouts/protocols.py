@@ -12,7 +12,7 @@ _DEVICES = ("GS4", "IP5", "GT2")
 
 
 class NiceIIDataset(FolderDataset):
-    """NICE-II: a training and a testing folder of 1,000 images each, with masks that are black on the iris."""
+    """NICE-II: a training and a testing folder of 1,000 images each, with iris-black masks."""
 
     source = "nice-ii"
 

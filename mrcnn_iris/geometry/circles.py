@@ -31,7 +31,9 @@ def double_circle(iris: Array, pupil: Array) -> np.ndarray:
 def transform(circles: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """Moves circles by a 2×3 affine matrix. An ellipse becomes the circle of its mean radius."""
     centres = circles[..., :4].reshape(*circles.shape[:-1], 2, 2) @ matrix[:, :2].T + matrix[:, 2]
-    radii = circles[..., 4:] * np.linalg.svd(matrix[:, :2], compute_uv=False).mean()
+    (a, b, _), (c, d, _) = matrix.tolist()
+    # The mean of the two singular values.
+    radii = circles[..., 4:] * ((a * a + b * b + c * c + d * d + 2 * abs(a * d - b * c)) ** 0.5 / 2)
     return np.concatenate([centres.reshape(*circles.shape[:-1], 4), radii], axis=-1).astype(np.float32)
 
 

@@ -57,3 +57,13 @@ def centred(x: float, y: float, scale: float, side: int) -> np.ndarray:
 def compose(second: np.ndarray, first: np.ndarray) -> np.ndarray:
     """The 2×3 matrix that applies `first`, then `second`."""
     return second @ np.vstack([first, [0, 0, 1]])
+
+
+CROP_SIDE = 144
+CROP_RADIUS = 48
+"""The "pixels" mask head reads a square of `CROP_SIDE` in which the iris has this radius."""
+
+
+def around_iris(circles: np.ndarray) -> np.ndarray:
+    """The matrix from an image to the mask head's crop of a double circle."""
+    return centred(circles[0], circles[1], CROP_RADIUS / circles[4], CROP_SIDE)

@@ -1,0 +1,91 @@
+"""A training image with its labels, and the operations that move both together."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import cv2
+import numpy as np
+
+from mrcnn_iris.data.labels import Labels
+from mrcnn_iris.geometry.circles import IRIS, PUPIL, disc_mask, double_circle, nest, transform
+from mrcnn_iris.geometry.window import scaling, view
+from mrcnn_iris.images import to_grey
+
+_RIM = np.exp(2j * np.pi * np.arange(16) / 16)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    image: np.ndarray
+    circles: np.ndarray
+    """`[N, 6]`."""
+    trusted: np.ndarray
+    """bool `[N, (iris, pupil)]`."""
+    maps: list[np.ndarray | None]
+    """For each iris, uint8 `[H, W, (usable, known)]` with 255 for yes; None where there is no mask."""
+
+    @classmethod
+    def from_labels(cls, image: np.ndarray, labels: Labels) -> "Example":
+        maps = [
+            None if labels.masks is None else _label_map(image, labels, index) for index in range(len(labels))
+        ]
+        return cls(image, labels.circles, labels.trusted, maps)
+
+    def warped(self, matrix: np.ndarray, shape: tuple[int, ...]) -> "Example":
+        """The `shape` pixels that `matrix` maps to. Nothing is known of what lies outside the image."""
+        maps = [None if m is None else view(m, matrix, shape, cv2.BORDER_CONSTANT).pixels for m in self.maps]
+        return Example(
+            view(self.image, matrix, shape).pixels, transform(self.circles, matrix), self.trusted, maps
+        )
+
+    def cut(self, left: int, top: int, right: int, bottom: int) -> "Example":
+        box = np.s_[top:bottom, left:right]
+        circles = transform(self.circles, scaling(1, left, top))
+        return Example(
+            self.image[box], circles, self.trusted, [None if m is None else m[box] for m in self.maps]
+        )
+
+    def only(self, index: int) -> "Example":
+        """The same picture with the labels of one iris."""
+        one = slice(index, index + 1)
+        return Example(self.image, self.circles[one], self.trusted[one], self.maps[one])
+
+    def covered(self, image: np.ndarray, hidden: np.ndarray) -> "Example":
+        """With a picture in which something hides the `hidden` pixels."""
+        maps = [None if m is None else np.where(hidden[..., None], np.uint8([0, 255]), m) for m in self.maps]
+        return replace(self, image=image, maps=maps)
+
+    def augmented(self, augmenter: Any) -> "Example":
+        """Through an imgaug augmenter. Circles follow as points on their rims."""
+        rims = np.stack([self.circles[:, IRIS], self.circles[:, PUPIL]], axis=1)
+        points = (rims[..., 0] + 1j * rims[..., 1])[..., None] + rims[..., 2:] * _RIM
+        # imgaug has pixel centres at halves.
+        keypoints = np.stack([points.real, points.imag], axis=-1).reshape(1, -1, 2).astype(np.float32) + 0.5
+        blank = np.zeros((*self.image.shape[:2], 2), np.uint8)
+        planes = np.concatenate([blank, *(blank if m is None else m for m in self.maps)], axis=-1)
+        images, moved_maps, moved = augmenter(
+            images=[self.image], segmentation_maps=planes[None].astype(np.int32), keypoints=keypoints
+        )
+        moved = np.asarray(moved[0], np.float32).reshape(-1, 2, len(_RIM), 2) - 0.5
+        centres = moved.mean(axis=2)
+        radii = np.linalg.norm(moved - centres[:, :, None], axis=-1).mean(axis=2, keepdims=True)
+        rims = np.concatenate([centres, radii], axis=-1)
+        planes = np.asarray(moved_maps[0], np.uint8)
+        maps = [
+            None if m is None else planes[..., 2 * i + 2 : 2 * i + 4].copy() for i, m in enumerate(self.maps)
+        ]
+        circles = nest(double_circle(rims[:, 0], rims[:, 1]))
+        return Example(np.ascontiguousarray(images[0]), circles, self.trusted, maps)
+
+
+def _label_map(image: np.ndarray, labels: Labels, index: int) -> np.ndarray:
+    assert labels.masks is not None
+    usable, circles = labels.masks[..., index], labels.circles[index]
+    known = np.ones_like(usable)
+    if not labels.pupil_marked[index]:
+        known &= ~(usable & disc_mask((*circles[:2], 0.7 * circles[4]), usable.shape))
+    if usable.any():
+        # Labellers often paint over reflections. They would teach the mask that glare is iris.
+        grey = to_grey(image)
+        known &= ~(usable & (grey > max(170, (np.median(grey[usable]) + 2 * 255) / 3)))
+    return np.stack([usable, known], axis=-1) * np.uint8(255)

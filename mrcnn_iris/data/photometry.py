@@ -1,0 +1,111 @@
+"""Other cameras and other light: changes to a picture that move nothing in it."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from mrcnn_iris.geometry.circles import IRIS, PUPIL
+
+_LEVELS = np.arange(256, dtype=np.float32) / 255
+_NOISE_SIDE = 1024
+
+
+def vary_eye(
+    image: np.ndarray, circles: np.ndarray, usable: np.ndarray | None, rng: np.random.Generator
+) -> np.ndarray:
+    """Another iris colour, or the look of infrared. `usable` is the uint8 mask, 255 on the iris."""
+    pixels = image.astype(np.float32)
+    radius = float(circles[4])
+    grey = bool((image[::16, ::16, 0] == image[::16, ::16, 2]).all())
+    if grey and rng.random() < 0.25:
+        pixels *= np.array([1, rng.uniform(0.7, 1), rng.uniform(0.55, 1)], np.float32)
+        grey = False
+    if usable is not None and usable.any() and rng.random() < 0.35:
+        # Infrared lifts a brown iris towards the sclera; visible light sinks it towards the pupil.
+        level = cv2.mean(image, usable)[0] + 1
+        target = rng.uniform(0.3, 1.0) * np.percentile(image[::4, ::4, 0], 85)
+        gain = np.clip(target / level, 0.3, 2.5) * (1 if grey else rng.uniform(0.75, 1.25, 3))
+        share = cv2.GaussianBlur(usable, (0, 0), max(0.5, 0.02 * radius))[..., None] * np.float32(1 / 255)
+        pixels *= 1 + share * np.float32(gain - 1)
+    if usable is not None and rng.random() < 0.08:
+        # The retina shines back through the pupil: red in a flash photo, bright in infrared.
+        pupil = _disc(circles[PUPIL], image.shape) * (pixels.max(axis=-1) < 70)
+        pixels += pupil[..., None] * np.float32(
+            rng.uniform(15, 130) * np.array([1, 1, 1] if grey else [1, 0.2, 0.2])
+        )
+    if rng.random() < 0.12:
+        # A window or a screen mirrored in the cornea, faint enough to see the iris through.
+        place = circles[IRIS] + radius * np.array([*rng.normal(0, 0.35, 2), -rng.uniform(0.3, 0.8)])
+        veil = cv2.GaussianBlur(_disc(place, image.shape), (0, 0), max(0.5, radius * rng.uniform(0.02, 0.12)))
+        pixels += (veil * _disc(circles[IRIS], image.shape))[..., None] * np.float32(rng.uniform(5, 35))
+    return cv2.convertScaleAbs(pixels)
+
+
+def vary_light(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Grey or tinted, uneven, dim or over-exposed."""
+    if rng.random() < 0.3:
+        # Skin in infrared looks most like the red channel.
+        mix = np.float32(rng.dirichlet((3, 1, 0.5)))
+        image = cv2.cvtColor(cv2.transform(image, mix[None]), cv2.COLOR_GRAY2RGB)
+        tint = np.ones(3)
+    else:
+        tint = np.exp(rng.normal(0, 0.12, 3) * (rng.random() < 0.45))
+    if rng.random() < 0.4:
+        field = np.exp(rng.normal(0, rng.uniform(0.1, 0.35), (3, 3, 1))).astype(np.float32).repeat(3, axis=2)
+        image = cv2.multiply(image, cv2.resize(field, image.shape[1::-1]), dtype=cv2.CV_8U)
+    if rng.random() < 0.2:
+        return image
+    gamma = np.exp(rng.normal(0, 0.3))
+    mean = (max(image[::4, ::4].mean(), 1) / 255) ** gamma
+    exposure = np.exp(rng.uniform(-1.9, 0.9) if rng.random() < 0.45 else rng.normal(0, 0.2))
+    # Something must be left to see.
+    exposure = np.clip(exposure, 0.06 / mean, 0.9 / mean)
+    haze = rng.uniform(0, 0.3) * min(exposure, 1) * (rng.random() < 0.5)
+    curve = _LEVELS[:, None] ** gamma * exposure * tint * (1 - haze) + haze
+    return cv2.LUT(image, (255 * curve).round().clip(0, 255).astype(np.uint8)[:, None])
+
+
+def vary_camera(image: np.ndarray, rng: np.random.Generator, blur: float) -> np.ndarray:
+    """Defocus, shake, a coarse or noisy sensor, sharpening and JPEG. `blur` is a large defocus, in pixels."""
+    size = image.shape[1::-1]
+    choice = rng.random()
+    if choice < 0.35:
+        image = cv2.GaussianBlur(image, (0, 0), 0.3 + blur * rng.random() ** 2)
+    elif choice < 0.43:
+        reach = rng.uniform(1, 2.5 * blur) * np.exp(2j * np.pi * rng.random())
+        half = int(abs(reach)) + 1
+        end = np.array([reach.real, reach.imag]).round().astype(int)
+        kernel = cv2.line(np.zeros((2 * half + 1,) * 2, np.float32), half - end, half + end, 1)
+        image = cv2.filter2D(image, -1, kernel / kernel.sum())
+    elif choice < 0.5:
+        image = cv2.addWeighted(image, 2, cv2.GaussianBlur(image, (0, 0), 1.2), -1, 0)
+    if rng.random() < 0.2:
+        factor = rng.uniform(1, 1 + blur)
+        image = cv2.resize(
+            image, (int(size[0] / factor), int(size[1] / factor)), interpolation=cv2.INTER_AREA
+        )
+    if rng.random() < 0.55:
+        grey = bool((image[::16, ::16, 0] == image[::16, ::16, 2]).all())
+        top, left = (rng.integers(max(_NOISE_SIDE - side, 1)) for side in image.shape[:2])
+        noise = _noise(grey or rng.random() < 0.5)[top : top + image.shape[0], left : left + image.shape[1]]
+        noise = cv2.resize(noise, image.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+        spread = rng.random() ** 2 * (2 + 0.2 * float(image[::4, ::4].std()))
+        image = cv2.addWeighted(image, 1, noise, spread, 0, dtype=cv2.CV_8U)
+    if rng.random() < 0.3:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 95))]
+        image = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR)
+    return cv2.resize(image, size)
+
+
+@cache
+def _noise(grey: bool) -> np.ndarray:
+    noise = np.random.default_rng(0).standard_normal((_NOISE_SIDE, _NOISE_SIDE, 1 if grey else 3), np.float32)
+    return noise.repeat(3, axis=2) if grey else noise
+
+
+def _disc(circle: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A disc with a soft edge, float32 from 0 to 1."""
+    x, y, r = (float(value) for value in circle)
+    rows, columns = np.arange(shape[0], dtype=np.float32), np.arange(shape[1], dtype=np.float32)
+    return np.clip(r + 0.5 - np.hypot(columns - x, rows[:, None] - y), 0, 1)

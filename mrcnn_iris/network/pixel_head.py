@@ -1,0 +1,139 @@
+"""The default mask head. It reads full-resolution pixels on a sheet that reaches past both circles.
+
+Besides the mask it finds each boundary at every angle, with an uncertainty, and solves for the circles by
+weighted least squares. Arcs under the lids get little weight.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mrcnn_iris.config import Config
+from mrcnn_iris.geometry.circles import Array
+from mrcnn_iris.geometry.rubber_sheet import Sheet
+from mrcnn_iris.network.backend import keras, ops
+from mrcnn_iris.network.layers import Enlarge, conv, output_initializer, strip_conv
+from mrcnn_iris.network.polar import sheet_points
+
+_TYPICAL_ERROR = 0.03
+
+
+class Boundary(NamedTuple):
+    """One boundary as the head sees it. Lengths are in iris radii, from the centre of the given iris."""
+
+    log_heat: Array
+    """`[N, rows, columns]`: the log probability of the boundary's row, in each column."""
+    x: Array
+    """`[N, columns]`: where the boundary is."""
+    y: Array
+    log_error: Array
+    """`[N, columns]`: the log of how far off each point is expected to be."""
+    circle: Array
+    """`[N, (x, y, r)]`."""
+
+
+class Reading(NamedTuple):
+    mask_logits: Array
+    score_logits: Array
+    iris: Boundary
+    pupil: Boundary
+
+
+def build_pixel_mask_head(config: Config) -> keras.Model:
+    """A small U-Net: a prepared strip to five maps (see `read_strips`) and the logit of "this is an iris"."""
+    strips = keras.Input((*config.MASK_SHAPE, 8))
+    widths = [config.MASK_WIDTH * factor for factor in (1, 2, 3, 5)]
+
+    def block(x: Array, level: int, name: str, stride: int = 1) -> Array:
+        return strip_conv(x, widths[level], f"mrcnn_mask_{name}{level}", strides=stride, activation="relu")
+
+    skips = [block(strips, 0, "down")]
+    for level in (1, 2, 3):
+        x = block(skips[-1], level, "down", 2)
+        skips.append(x + block(x, level, "mix"))
+    # A summary of the whole ring lets one side of the eye explain the other.
+    x = skips.pop()
+    ring = keras.layers.Flatten()(ops.mean(x, axis=2))
+    ring = keras.layers.Dense(2 * widths[3], activation="relu", name="mrcnn_mask_ring")(ring)
+    score = keras.layers.Dense(1, kernel_initializer=output_initializer(), name="mrcnn_mask_score")(ring)
+    context = keras.layers.Dense(x.shape[1] * widths[3], name="mrcnn_mask_context")(ring)
+    x = block(x + keras.layers.Reshape((x.shape[1], 1, widths[3]))(context), 3, "up")
+    for level in (2, 1, 0):
+        x = conv(x, widths[level], 1, f"mrcnn_mask_narrow{level}", kernel_initializer="glorot_uniform")
+        x = block(Enlarge()(x) + skips[level], level, "up")
+    maps = conv(x, 5, 1, "mrcnn_mask", kernel_initializer=output_initializer())
+    return keras.Model(strips, [maps, score], name="mask_head")
+
+
+def read_strips(head: keras.Model, sheet: Sheet, pixels: Array, circles: Array) -> Reading:
+    """Runs the head on `[N, rows, columns, (r, g, b)]` strips that were unwrapped with `[N, 6]` circles."""
+    x, y = sheet_points(sheet, to_iris_units(circles, circles))
+    maps, score = head(_prepare(sheet, pixels, x, y))
+    mask, iris_heat, pupil_heat, iris_error, pupil_error = ops.unstack(ops.transpose(maps, (3, 0, 1, 2)))
+    return Reading(
+        mask, score[:, 0], _boundary(iris_heat, iris_error, x, y), _boundary(pupil_heat, pupil_error, x, y)
+    )
+
+
+def to_iris_units(circles: Array, frame: Array) -> Array:
+    """`[N, 6]` circles in units of the iris radius of `frame`, from its centre."""
+    return (circles - _origin(frame)) / frame[:, 4:5]
+
+
+def measured_circles(reading: Reading, frame: Array) -> Array:
+    """The two fitted circles as `[N, 6]`, back in the pixels of `frame`."""
+    iris, pupil = reading.iris.circle, reading.pupil.circle
+    joined = ops.concatenate([iris[:, :2], pupil[:, :2], iris[:, 2:], pupil[:, 2:]], axis=1)
+    return joined * frame[:, 4:5] + _origin(frame)
+
+
+def _origin(frame: Array) -> Array:
+    return ops.concatenate([frame[:, :2], frame[:, :2], 0 * frame[:, :2]], axis=1)
+
+
+def _prepare(sheet: Sheet, pixels: Array, x: Array, y: Array) -> Array:
+    """Colour, the faint detail of the iris itself, and where each cell lies."""
+
+    def standardise(values: Array, reference: Array, floor: float) -> Array:
+        mean = ops.mean(reference, axis=(1, 2, 3), keepdims=True)
+        spread = ops.mean(ops.abs(reference - mean), axis=(1, 2, 3), keepdims=True)
+        return (values - mean) / (1.5 * spread + floor)
+
+    # The logarithm keeps glare from flattening a dark eye.
+    logs = ops.log(pixels + 12.0)
+    grey = ops.matmul(logs, np.array([[0.5], [0.35], [0.15]], np.float32))
+    near_pupil = grey[:, sheet.margin // 2 : sheet.rows // 2]
+    detail = ops.tanh(0.5 * standardise(grey, near_pupil, 0.02))
+    place = [x, y, x * x + y * y - 0.7, 0 * x + sheet.depths[:, None]]
+    return ops.concatenate([standardise(logs, logs, 0.03), 1.5 * detail, ops.stack(place, axis=-1)], axis=-1)
+
+
+def _boundary(heat_logits: Array, errors: Array, x: Array, y: Array) -> Boundary:
+    log_heat = ops.log_softmax(heat_logits, axis=1)
+    heat = ops.exp(log_heat)
+    x, y, errors = (ops.sum(heat * values, axis=1) for values in (x, y, errors))
+    log_error = float(np.log(_TYPICAL_ERROR)) + 2.5 * ops.tanh(errors / 2.5)
+    return Boundary(log_heat, x, y, log_error, _fit_circle(x, y, ops.softmax(-2 * log_error, axis=1)))
+
+
+def _fit_circle(x: Array, y: Array, weights: Array) -> Array:
+    """Kåsa's least-squares circle through weighted points `[N, columns]`."""
+
+    def mean(values: Array) -> Array:
+        return ops.sum(weights * values, axis=1, keepdims=True)
+
+    mean_x, mean_y = mean(x), mean(y)
+    x, y = x - mean_x, y - mean_y
+    square = x * x + y * y
+    ridge = 1e-4 * mean(square) + 1e-7
+    xx, xy, yy, xs, ys = (
+        mean(x * x) + ridge,
+        mean(x * y),
+        mean(y * y) + ridge,
+        mean(x * square),
+        mean(y * square),
+    )
+    determinant = 2 * (xx * yy - xy * xy)
+    centre_x, centre_y = (yy * xs - xy * ys) / determinant, (xx * ys - xy * xs) / determinant
+    radius = ops.sqrt(mean(square) + centre_x * centre_x + centre_y * centre_y + 1e-8)
+    return ops.concatenate([mean_x + centre_x, mean_y + centre_y, radius], axis=1)

@@ -1,0 +1,69 @@
+"""Trains the shipped segmenter from ImageNet weights. docs/model-card.md names the data.
+
+    python samples/iris/recipe.py --data DIR --eyeless DIR... --logs logs
+
+Run it again with the same `--logs` to resume.
+"""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from mrcnn_iris.cli import execute
+from mrcnn_iris.config import Config
+from mrcnn_iris.data.layouts import load_dataset
+from mrcnn_iris.data.synthetic import EyelessDataset, RenderedDataset
+from mrcnn_iris.images import find_images
+
+SHARES = {"iitd": 0.24, "portraits": 0.23, "oz": 0.17, "oz-rendered": 0.09}
+RENDERED_SHARE = 0.15
+EYELESS_SHARE = 0.06
+VALIDATION = ("iitd-hard", "portraits", "oz")
+STAGES = [(8, 0.002), (40, 0.0015)]
+"""The last epoch and the peak rate of each stage."""
+
+
+class RecipeConfig(Config):
+    STEPS_PER_EPOCH = 250
+    VALIDATION_STEPS = 12
+
+
+def run(args: argparse.Namespace) -> int:
+    # oneDNN's kernels train these narrow layers two to three times as fast on a CPU.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    from mrcnn_iris.model import IrisRCNN
+
+    train = {load_dataset(args.data / name, "train"): share for name, share in SHARES.items()}
+    train[RenderedDataset(2000)] = RENDERED_SHARE
+    train[EyelessDataset(count=1200)] = EYELESS_SHARE
+    train[EyelessDataset(path for folder in args.eyeless for path in find_images(folder))] = EYELESS_SHARE
+    validation = [load_dataset(args.data / name, "val") for name in VALIDATION]
+
+    model = IrisRCNN("training", RecipeConfig(), args.logs)
+    if any(args.logs.glob("*/last.h5")):
+        model.load_weights(model.find_last())
+    else:
+        model.load_pretrained("imagenet")
+    for epochs, rate in STAGES[: args.stages]:
+        model.train(train, validation, rate, epochs)
+    model.save_weights(args.logs / "iris_rcnn.h5")
+    return 0
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--data", type=Path, required=True, help=f"the folder of {', '.join(SHARES)} and iitd-hard"
+    )
+    parser.add_argument(
+        "--eyeless", type=Path, nargs="+", required=True, help="folders of pictures without eyes"
+    )
+    parser.add_argument(
+        "--logs", type=Path, default=Path("logs"), help="where checkpoints and iris_rcnn.h5 go"
+    )
+    parser.add_argument("--stages", type=int, default=len(STAGES), help="stop after so many stages")
+    parser.set_defaults(run=run)
+    sys.exit(execute(parser))

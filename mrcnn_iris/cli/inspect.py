@@ -89,7 +89,8 @@ def _anchors(found: Inspection, config: Config) -> Iterator[str]:
     if not scaled:
         return
     circles = np.array(scaled)
-    yield f"iris radius at the network's input, in {', '.join(subsets)}: {_spread(circles[:, 4].tolist(), '.1f')} px"
+    spread = _spread(circles[:, 4].tolist(), ".1f")
+    yield f"iris radius at the network's input, in {', '.join(subsets)}: {spread} px"
     for title, radii in (("configured", config.RPN_ANCHOR_SCALES), ("from the data", derive_radii(circles))):
         ious = best_anchor_ious(circles, min(config.FPN_STRIDES), radii, config.RPN_ANCHOR_RATIOS)
         yield f"{title}: RPN_ANCHOR_SCALES = {tuple(radii)}"

@@ -41,17 +41,14 @@ def read_parts(path: StrPath) -> np.ndarray:
     return np.minimum(parts, PUPIL_PART)
 
 
-def are_masks(paths: Sequence[StrPath]) -> bool:
-    """Whether most of these files are masks and not photos."""
-    votes = []
+def mask_likeness(paths: Sequence[StrPath]) -> float:
+    """The share of a typical file's pixels at its darkest or brightest: near 1 for masks, low for photos."""
+    shares = []
     for path in _some(paths):
         with suppress(IrisError):
             grey = cv2.normalize(to_grey(read_image(path)), None, 0, 255, cv2.NORM_MINMAX)
-            commonest = np.sort(np.bincount(grey.ravel() // 16))[-2:]
-            votes.append(
-                commonest.sum() > 0.9 * grey.size and 2 * np.count_nonzero(np.diff(grey)) < grey.size
-            )
-    return 2 * sum(votes) >= len(votes)
+            shares.append(np.mean((grey < 16) | (grey >= 240)))
+    return float(np.median(shares)) if shares else 1.0
 
 
 def are_iris_black(paths: Sequence[StrPath]) -> bool:

@@ -53,7 +53,8 @@ def cvat(shapes):
 
 def ini(shapes):
     return "".join(
-        f"[{label}]\nexist = true\ncenter_x = {x}\ncenter_y = {y}\nshort_radius = {r - 1}\nlong_radius = {r + 1}\n"
+        f"[{label}]\nexist = true\ncenter_x = {x}\ncenter_y = {y}\n"
+        f"short_radius = {r - 1}\nlong_radius = {r + 1}\n"
         for label, x, y, r in shapes
     )
 

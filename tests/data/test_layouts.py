@@ -88,6 +88,15 @@ def test_two_photos_that_share_a_stem_are_both_images(photos):
     assert load_dataset(photos("a.bmp", "a.jpg"), "all").num_images == 2
 
 
+def test_a_flat_drawing_of_an_eye_is_not_taken_for_its_mask(tmp_path, save):
+    distance = np.hypot(*(np.indices((200, 200)) - 100))
+    save(tmp_path / "a.tiff", np.uint8([0, 90, 200])[np.digitize(distance, [8, 20])])
+    save(tmp_path / "a.bmp", (distance < 8) | (distance >= 20))
+    np.testing.assert_allclose(
+        load_dataset(tmp_path, "all").load_labels(0).circles, [[100] * 4 + [20, 8]], atol=0.3
+    )
+
+
 def test_irisparsenet_has_circles_for_some_and_other_pictures_to_pass_over(photos, eye, save):
     root = photos("test/image/a.JPEG", "test/image/b.JPEG")
     for number, stem in enumerate("ab"):
@@ -97,6 +106,7 @@ def test_irisparsenet_has_circles_for_some_and_other_pictures_to_pass_over(photo
     (root / "test/circle_params/a.ini").write_text(
         "[iris]\nexist=true\ncenter_x=64\ncenter_y=48\nradius=33\n[pupil]\ncenter_x=65\ncenter_y=47\nradius=9\n"
     )
+    (root / "test/circle_params/b.ini").write_text('[iris]\nexist = "false"\n[pupil]\nexist = false\n')
     dataset = load_dataset(root, "test")
     assert dataset.num_images == 2 and dataset.load_labels(0).circles.tolist() == [[64, 48, 65, 47, 33, 9]]
     np.testing.assert_allclose(dataset.load_labels(1).circles[0], eye(1).circles, atol=1)
@@ -198,6 +208,7 @@ def test_a_table_of_identities_overrules_names(photos, table):
     [
         ("a.png,7,L\n", "expected a header"),
         ("image,subject,eye\na.png,7,L\nb.png,7\n", "line 3: the eye is missing"),
+        ("image,subject,eye\na.png,007,L\nb.png,7,L\n", "'7' and '007' may be one subject or two"),
         ("image,subject,eye\na.png,7,L\na.png,8,L\n", "labelled differently"),
         ("image,subject,eye\na.png,Doe, J,L\n", "line 2: 4 cells under 3 headings"),
     ],

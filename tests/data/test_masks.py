@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mrcnn_iris.data.masks import are_iris_black, are_masks, read_mask, read_parts
+from mrcnn_iris.data.masks import are_iris_black, mask_likeness, read_mask, read_parts
 from mrcnn_iris.errors import DatasetError
 
 
@@ -30,7 +30,7 @@ FORMS = {
 def test_every_way_to_save_a_mask_reads_the_same(tmp_path, eye, name, black):
     path = tmp_path / name
     FORMS[name](eye(0).mask != black).save(path)
-    assert are_masks([path]) and are_iris_black([path]) == black
+    assert mask_likeness([path]) > 0.9 and are_iris_black([path]) == black
     np.testing.assert_array_equal(read_mask(path, black), eye(0).mask)
 
 
@@ -55,7 +55,7 @@ def test_a_class_map_is_parts_and_not_a_mask(tmp_path):
 
 def test_a_photo_is_not_a_mask(tmp_path, eye, save):
     path = save(tmp_path / "photo.png", eye(0).image)
-    assert not are_masks([path])
-    assert not are_masks([save(tmp_path / "dark.png", eye(0).image // 8)])
+    assert mask_likeness([path]) < 0.5
+    assert mask_likeness([save(tmp_path / "dark.png", eye(0).image // 8)]) < 0.5
     with pytest.raises(DatasetError, match="two levels"):
         read_mask(path)

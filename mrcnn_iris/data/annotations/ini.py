@@ -9,14 +9,17 @@ from mrcnn_iris.data.annotations.shapes import Annotation, Shape, ellipse
 
 def read_ini(file: Path) -> Iterator[Annotation]:
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
-    parser.read_string("\n".join(map(str.strip, file.read_text(encoding="utf-8-sig").splitlines())))
+    lines = file.read_text(encoding="utf-8-sig").replace('"', "").splitlines()
+    parser.read_string("\n".join(map(str.strip, lines)), source=file.name)
     sections = {name.strip().lower(): parser[name] for name in parser.sections()}
-    marked = {label: sections[label] for label in ("iris", "pupil") if label in sections}
-    if marked:
-        shapes = [
-            _shape(label, values) for label, values in marked.items() if values.getboolean("exist", True)
+    if "iris" in sections:
+        exists = [
+            name
+            for name in ("iris", "pupil")
+            if name in sections and sections[name].getboolean("exist", True)
         ]
-        yield Annotation(file, file.stem, tuple(shapes), no_iris="iris" in marked and not shapes)
+        shapes = tuple(_shape(name, sections[name]) for name in exists if "iris" in exists)
+        yield Annotation(file, file.stem, shapes, no_iris=not exists)
 
 
 def _shape(label: str, values: configparser.SectionProxy) -> Shape:

@@ -66,6 +66,11 @@ class FolderDataset(Dataset):
             found = ", ".join(self.subsets(pictures["image"]))
             raise MissingSubsetError(f"{root} has no subset {subset!r}; it has: {found}")
 
+        for file in _strays(pictures, images)[:1]:
+            self.notes.append(
+                f"{root}: pictures outside the folders of images are left out, such as {file.path}"
+            )
+
         index, subsets = ImageIndex(pictures["image"]), {None, *(image.subset for image in images)}
         labels: dict[File, dict[str, Any]] = defaultdict(dict)
         for role in ("mask", "parts"):
@@ -104,7 +109,10 @@ class FolderDataset(Dataset):
         return mask
 
     def _drawing(self, image_id: int) -> Drawing | None:
-        annotation = self.image_info[image_id].get("annotation")
+        info = self.image_info[image_id]
+        annotation = info.get("annotation")
+        if annotation and annotation.no_iris and annotation.file.suffix.lower() == ".ini" and "mask" in info:
+            return None  # `exist = false` may only mean that nobody drew the circles, so the mask decides.
         if annotation and annotation.size:
             self._check_size(image_id, annotation.size[::-1], f"the one annotated in {annotation.file}")
         return Drawing(annotation) if annotation else None
@@ -163,3 +171,9 @@ class FolderDataset(Dataset):
             yield
         except DatasetError as error:
             self.faults.append(str(error))
+
+
+def _strays(pictures: dict[str | None, list[File]], chosen: list[File]) -> list[File]:
+    """The pictures that lie beside a folder of images, or beside the folders of the subsets."""
+    loose = [file for file in pictures["image"] if not file.subset] if all(i.subset for i in chosen) else []
+    return pictures["other"] + loose

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from mrcnn_iris.data.layouts.tree import fold
 from mrcnn_iris.data.tables import IMAGE_COLUMN, read_table
 from mrcnn_iris.errors import DatasetError
 
@@ -39,8 +40,16 @@ def read_identities(file: Path) -> Iterator[tuple[str, Person]]:
     if rows is None:
         raise DatasetError(f"{file}: expected a header with the columns image, subject and eye")
     sided = any(row.cells.get("eye") for row in rows)
+    spellings: dict[tuple[str, str], str] = {}
     for line, cells, _ in rows:
         subject, identity = cells.get("subject"), cells.get("identity")
+        for column in {"subject", "identity"} & cells.keys():
+            first = spellings.setdefault((column, re.sub(r"^0+\B", "", fold(cells[column]))), cells[column])
+            if first != cells[column]:
+                raise DatasetError(
+                    f"{file}, line {line}: {cells[column]!r} and {first!r} may be one {column} or two;"
+                    " spell them alike or further apart"
+                )
         if not cells["image"]:
             raise DatasetError(f"{file}, line {line}: the row names no image")
         if identity:

@@ -4,11 +4,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
 from mrcnn_iris.data.layouts.tree import File, fold
-from mrcnn_iris.data.masks import are_masks
+from mrcnn_iris.data.masks import mask_likeness
 from mrcnn_iris.errors import DatasetError
 from mrcnn_iris.images import IMAGE_SUFFIXES
 
@@ -24,16 +25,23 @@ def sort_pictures(files: Iterable[File]) -> dict[str | None, list[File]]:
         if file.path.suffix.lower() in IMAGE_SUFFIXES:
             role = file.role or "image"
             roles["mask" if role == "image" and _MASK_AFFIX.search(file.key) else role].append(file)
-    namesakes, by_suffix = defaultdict(list), defaultdict(list)
-    for file in roles["image"]:
-        namesakes[file.subset, file.key].append(file)
-    for group in namesakes.values():
-        for file in group if len(group) > 1 else ():
-            by_suffix[file.path.suffix.lower()].append(file.path)
-    masks = {path for paths in by_suffix.values() if are_masks(paths) for path in paths}
+    masks = _masks_beside(roles["image"])
     roles["mask"] += [file for file in roles["image"] if file.path in masks]
     roles["image"] = [file for file in roles["image"] if file.path not in masks]
     return roles
+
+
+def _masks_beside(pictures: list[File]) -> set[Path]:
+    """Of pictures that share a name, those of the file type that holds masks, if one does."""
+    namesakes, by_suffix = defaultdict(list), defaultdict(list)
+    for file in pictures:
+        namesakes[file.subset, file.key].append(file.path)
+    groups = [group for group in namesakes.values() if len(group) > 1]
+    for path in chain.from_iterable(groups):
+        by_suffix[path.suffix.lower()].append(path)
+    likeness = {suffix: mask_likeness(paths) for suffix, paths in by_suffix.items()}
+    likeliest = (max(group, key=lambda path: likeness[path.suffix.lower()]) for group in groups)
+    return {path for path in likeliest if likeness[path.suffix.lower()] > 0.9}
 
 
 class ImageIndex:

@@ -47,7 +47,7 @@ class File(NamedTuple):
 
 def fold(name: str) -> str:
     """A name as it is compared: file systems and tools differ in case, accents and slashes."""
-    return unicodedata.normalize("NFC", name.strip()).replace("\\", "/").casefold()
+    return unicodedata.normalize("NFKC", name.strip()).replace("\\", "/").casefold()
 
 
 def subset_name(word: str) -> str | None:

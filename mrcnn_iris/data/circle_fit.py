@@ -34,8 +34,8 @@ def fit_circles(mask: np.ndarray, parts: np.ndarray | None = None) -> Fit:
     """
     edges = _edges(mask)
     outline = cv2.convexHull(np.concatenate(_contours(mask)))
-    centre, reach = cv2.minEnclosingCircle(outline)
-    guess = Circle(*centre, reach + 0.5)
+    (x, y), reach = cv2.minEnclosingCircle(outline)
+    guess = Circle(x, y, reach + 0.5)
     outside = _part_outside(edges, parts)
 
     # Edges that face the middle of the mask belong to the pupil or to glare.

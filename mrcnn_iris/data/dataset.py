@@ -97,7 +97,7 @@ class Dataset:
         masks = np.atleast_3d(masks)
         self._check_size(image_id, masks.shape[:2], "its mask")
         if fits is not None:
-            masks = share_out(masks.any(axis=-1), _circles_of(fits))
+            masks = share_out(masks.max(axis=-1, initial=False), _circles_of(fits))
             return masks, [self._against_mask(image_id, fit, masks[..., n]) for n, fit in enumerate(fits)]
         if not all(filled := [masks[..., n].any() for n in range(masks.shape[-1])]):
             masks = masks[..., filled]

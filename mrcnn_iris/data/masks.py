@@ -63,8 +63,8 @@ def are_iris_black(paths: Sequence[StrPath]) -> bool:
 def exif_orientation(path: StrPath) -> int:
     """1 if an image file is stored as it is shown, 2 to 8 if a viewer turns or mirrors it."""
     with Image.open(path) as picture:
-        orientation = picture.getexif().get(ExifTags.Base.Orientation)
-    return orientation if orientation in range(2, 9) else 1
+        orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
+    return int(orientation) if orientation in range(2, 9) else 1
 
 
 def turned(labels: np.ndarray, orientation: int) -> np.ndarray:

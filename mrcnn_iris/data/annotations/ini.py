@@ -24,5 +24,5 @@ def read_ini(file: Path) -> Iterator[Annotation]:
 
 def _shape(label: str, values: configparser.SectionProxy) -> Shape:
     radii = ("long_radius", "short_radius") if "long_radius" in values else ("radius", "radius")
-    numbers = (values[key] for key in ("center_x", "center_y", *radii))
-    return ellipse(label, *numbers, radians=values.get("rad_phi") or 0)
+    x, y, rx, ry = (values[key] for key in ("center_x", "center_y", *radii))
+    return ellipse(label, x, y, rx, ry, values.get("rad_phi") or 0)

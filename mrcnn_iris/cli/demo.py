@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from mrcnn_iris.cli.matching_options import add_matching, decision_options
 from mrcnn_iris.cli.options import add_weights
 from mrcnn_iris.cli.segment import summary
 from mrcnn_iris.data.rendering import render_eye
@@ -43,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="folder for the page (default: iris-demo)",
     )
+    add_matching(parser)
     add_weights(parser)
 
 
@@ -64,7 +66,7 @@ def _file(name: str) -> str:
 
 
 def _compare(args: argparse.Namespace, first: str, second: str) -> Pair:
-    result = compare(args.out / _file(first), args.out / _file(second), weights=args.weights)
+    result = compare(args.out / _file(first), args.out / _file(second), **decision_options(args))
     truth = "The same eye" if _EYES[first][0] == _EYES[second][0] else "Different eyes"
     detail = str(result.reason) if result.match is None else f"distance {result.distance:.3f}"
     if result.match:

@@ -52,6 +52,7 @@ def evaluate_segmentation(segmenter: Segmenter, dataset: Dataset, out: Path) -> 
     images = [image for image in with_progress(scored, len(dataset.image_ids)) if image is not None]
     if not images:
         raise DatasetError(f"none of the {len(dataset.image_ids)} images is labelled")
+    images = _fail_unreadable(images)
     metrics = _summarise(images, unlabelled=len(dataset.image_ids) - len(images))
 
     columns = ("missed", *MEASURES)
@@ -77,23 +78,26 @@ def evaluate_segmentation(segmenter: Segmenter, dataset: Dataset, out: Path) -> 
 
 
 def _score(segmenter: Segmenter, dataset: Dataset, image_id: int) -> _Scored | None:
-    labels = dataset.load_labels(image_id)
-    if labels is None:
-        return None
-    shape = None if labels.masks is None else labels.masks.shape[:2]
     try:
+        labels = dataset.load_labels(image_id)
+        if labels is None:
+            return None
         image = dataset.load_image(image_id)
     except ImageError as error:
         _log.error("%s (counted as a miss)", error)
-        image = None
-    if image is not None and shape not in (None, image.shape[:2]):
-        reference = dataset.image_reference(image_id)
-        raise DatasetError(f"{reference}: has {image.shape[:2]} rows and columns, but its mask has {shape}")
-    irises = [] if image is None else segmenter.segment(image)
-    scores = score_image(irises, labels, (shape or (1, 1)) if image is None else image.shape)
+        return _Scored(image_id, [], extra=0, unmarked=0, unreadable=True)
+    irises = segmenter.segment(image)
+    scores = score_image(irises, labels, image.shape)
     extra = len(irises) - sum(not score["missed"] for score in scores)
-    unmarked = 0 if shape is None else int(np.count_nonzero(~labels.pupil_marked))
-    return _Scored(image_id, scores, extra, unmarked, image is None)
+    unmarked = 0 if labels.masks is None else int(np.count_nonzero(~labels.pupil_marked))
+    return _Scored(image_id, scores, extra, unmarked, unreadable=False)
+
+
+def _fail_unreadable(images: list[_Scored]) -> list[_Scored]:
+    """Gives an unreadable image one missed iris, with the worst value of each measure that the rest have."""
+    names = {"missed"}.union(*(score for image in images for score in image.scores))
+    failure = {name: float(name in ("missed", "paper_err", "e1", "e2")) for name in names}
+    return [image._replace(scores=[failure]) if image.unreadable else image for image in images]
 
 
 def _summarise(images: list[_Scored], unlabelled: int) -> dict[str, Any]:

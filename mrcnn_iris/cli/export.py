@@ -7,8 +7,12 @@ from mrcnn_iris.errors import WeightsError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("weights", type=Path, metavar="WEIGHTS", help="an .h5 file, such as a training checkpoint")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="the .onnx file to write (default: beside WEIGHTS)")
+    parser.add_argument(
+        "weights", type=Path, metavar="WEIGHTS", help="an .h5 file, such as a training checkpoint"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="the .onnx file to write (default: beside WEIGHTS)"
+    )
 
 
 def run(args: argparse.Namespace) -> int:

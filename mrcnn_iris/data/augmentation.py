@@ -78,12 +78,7 @@ def crop(
         pose[:, :2] = _pose(rng)
         example = _cut_by_frame(example, rng, 0.12) if start is None else example
     if start is None:
-        # The first pass starts from a proposal, the later ones from nearly the truth.
-        start = jitter(
-            transform(example.circles[0], pose),
-            rng,
-            rng.uniform(0.1, 0.4) if rng.random() < 0.55 else rng.uniform(0.4, 1.4),
-        )
+        start = _start(transform(example.circles[0], pose), rng)
     else:
         start = transform(start, pose)
     matrix = around_iris(start)
@@ -122,6 +117,18 @@ def close_eye(example: Example, rng: Generator) -> Example:
     return replace(example, image=(image * lashes[..., None]).astype(np.uint8), maps=[None])
 
 
+def _start(circles: np.ndarray, rng: Generator) -> np.ndarray:
+    """The first pass starts from a proposal, at times one of the wrong size; later ones from nearly the truth."""
+    choice = rng.random()
+    if choice < 0.5:
+        return jitter(circles, rng, rng.uniform(0.1, 0.4))
+    if choice > 0.87:
+        circles = circles.copy()
+        circles[4] *= rng.uniform(0.68, 0.85) if rng.random() < 0.5 else rng.uniform(1.25, 2)
+        circles[5] = rng.uniform(circles[5], max(circles[5], 0.45 * circles[4]))
+    return jitter(circles, rng, rng.uniform(0.4, 1.3))
+
+
 def _pose(rng: Generator) -> np.ndarray:
     """A 2×2 matrix of unit area: a tilt, perhaps a mirror, and a little foreshortening."""
     spread = rng.choice((8, 30, 120), p=(0.62, 0.31, 0.07))
@@ -139,7 +146,7 @@ def _placing(linear: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.n
 
 def _framing(example: Example, canvas: np.ndarray, radii: tuple[float, float], rng: Generator) -> np.ndarray:
     size, circles = np.array(example.image.shape[1::-1]), example.circles[rng.integers(len(example.circles))]
-    if rng.random() < 0.3:
+    if rng.random() < 0.4:
         scale = np.sqrt(canvas.prod() / size.prod()) * np.exp(rng.normal(0, 0.15))
         return _placing(_pose(rng) * scale, size / 2, canvas * rng.normal(0.5, 0.05, 2))
     # A tight close-up, shrunk to a speck, is like nothing that a camera sees.

@@ -9,6 +9,7 @@ import numpy as np
 from mrcnn_iris.geometry.circles import IRIS, PUPIL, Circle
 from mrcnn_iris.geometry.rubber_sheet import STRIP, unwrap
 from mrcnn_iris.geometry.window import Window, scaling
+from mrcnn_iris.segmentation.quality import Quality, measure_quality
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,10 @@ class Iris:
     @property
     def pupil(self) -> Circle:
         return Circle(*self.circles[PUPIL].tolist())
+
+    @cached_property
+    def quality(self) -> Quality:
+        return measure_quality(self)
 
     @cached_property
     def strip_mask(self) -> np.ndarray:

@@ -10,7 +10,7 @@ from mrcnn_iris.config import Config
 from mrcnn_iris.data.dataset import Dataset
 from mrcnn_iris.data.example import Example
 from mrcnn_iris.data.labels import Labels
-from mrcnn_iris.errors import DatasetError, ImageError, TrainingError
+from mrcnn_iris.errors import ImageError, TrainingError
 from mrcnn_iris.geometry.window import CROP_RADIUS, scaling
 from mrcnn_iris.images import read_image
 from mrcnn_iris.segmentation.pipeline import fitting_scale
@@ -35,14 +35,7 @@ def shares_of(datasets: Datasets) -> dict[Dataset, float]:
 def read_labelled(dataset: Dataset, image_id: int) -> tuple[np.ndarray, Labels] | None:
     """An image with its labels, or None if it has none."""
     labels = dataset.load_labels(image_id)
-    if labels is None:
-        return None
-    image = read_image(dataset.load_image(image_id))
-    if labels.masks is not None and labels.masks.shape[:2] != image.shape[:2]:
-        raise DatasetError(
-            f"{dataset.image_reference(image_id)}: the image is {image.shape[:2]}, its mask {labels.masks.shape[:2]}"
-        )
-    return image, labels
+    return None if labels is None else (read_image(dataset.load_image(image_id)), labels)
 
 
 class ExamplePool:

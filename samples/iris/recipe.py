@@ -16,21 +16,22 @@ from mrcnn_iris.data.layouts import load_dataset
 from mrcnn_iris.data.synthetic import EyelessDataset, RenderedDataset
 from mrcnn_iris.images import find_images
 
-SHARES = {"iitd": 0.24, "portraits": 0.23, "oz": 0.17, "oz-rendered": 0.09}
-RENDERED_SHARE = 0.15
+SHARES = {"iitd": 0.26, "portraits": 0.22, "oz": 0.19, "oz-rendered": 0.08}
+RENDERED_SHARE = 0.13
 EYELESS_SHARE = 0.06
-VALIDATION = ("iitd-hard", "portraits", "oz")
-STAGES = [(8, 0.002), (40, 0.0015)]
-"""The last epoch and the peak rate of each stage."""
 
 
 class RecipeConfig(Config):
+    IMAGES_PER_GPU = 12
+    CROPS_PER_GPU = 18
     STEPS_PER_EPOCH = 250
-    VALIDATION_STEPS = 12
+    EPOCHS = 35
+    LEARNING_RATE = 0.0015
 
 
 def run(args: argparse.Namespace) -> int:
-    # oneDNN's kernels train these narrow layers two to three times as fast on a CPU.
+    # oneDNN's kernels train these narrow layers two to three times as fast on a CPU. They can be very slow
+    # on single images, so this run does not validate: score its checkpoints with `iris-rcnn evaluate`.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     from mrcnn_iris.model import IrisRCNN
 
@@ -38,15 +39,13 @@ def run(args: argparse.Namespace) -> int:
     train[RenderedDataset(2000)] = RENDERED_SHARE
     train[EyelessDataset(count=1200)] = EYELESS_SHARE
     train[EyelessDataset(path for folder in args.eyeless for path in find_images(folder))] = EYELESS_SHARE
-    validation = [load_dataset(args.data / name, "val") for name in VALIDATION]
 
     model = IrisRCNN("training", RecipeConfig(), args.logs)
     if any(args.logs.glob("*/last.h5")):
         model.load_weights(model.find_last())
     else:
         model.load_pretrained("imagenet")
-    for epochs, rate in STAGES[: args.stages]:
-        model.train(train, validation, rate, epochs)
+    model.train(train)
     model.save_weights(args.logs / "iris_rcnn.h5")
     return 0
 
@@ -55,15 +54,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument(
-        "--data", type=Path, required=True, help=f"the folder of {', '.join(SHARES)} and iitd-hard"
-    )
+    parser.add_argument("--data", type=Path, required=True, help=f"the folder of {', '.join(SHARES)}")
     parser.add_argument(
         "--eyeless", type=Path, nargs="+", required=True, help="folders of pictures without eyes"
     )
     parser.add_argument(
         "--logs", type=Path, default=Path("logs"), help="where checkpoints and iris_rcnn.h5 go"
     )
-    parser.add_argument("--stages", type=int, default=len(STAGES), help="stop after so many stages")
     parser.set_defaults(run=run)
     sys.exit(execute(parser))

@@ -14,7 +14,7 @@ def without_glare(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
     if not mask.any():
         return mask
     low, middle, high = np.percentile(grey[mask][::7], (16, 50, 84))
-    glare = grey >= min(SATURATED, middle + max(50, 2.5 * (high - low)))
+    glare = grey >= min(SATURATED, middle + max(50, 5 * min(high - middle, middle - low)))
     glare &= mask | (grey >= SATURATED)
     return mask & (cv2.dilate(glare.view(np.uint8), np.ones((7, 13), np.uint8)) == 0)
 

@@ -1,0 +1,48 @@
+"""The finest variation of a picture, which tells when one camera left the same noise on two of them.
+
+Such noise is fixed to the sensor's pixels and not to the eye. It is therefore folded by pixel position
+into a small tile, which shows nothing of the eye.
+"""
+
+import math
+
+import numpy as np
+
+from mrcnn_iris.geometry.circles import IRIS, PUPIL
+from mrcnn_iris.geometry.rubber_sheet import STRIP, STRIP_SHAPE
+from mrcnn_iris.segmentation.texture import local_mean
+
+_TILE = (31, 33)
+"""Sides that share no factor with JPEG's blocks."""
+_REACH = 1.2
+"""Pixels. What is finer than this is grain."""
+_CHANCE = 0.2
+"""Independent grains correlate with a deviation of 0.05."""
+_ALLOWANCE = 0.2
+"""For what two strangers' patterns add by chance."""
+_SAME_PICTURE = 0.8
+"""Noise that made codes agree this well would have failed the quality gate."""
+GRAIN_BYTES = math.ceil(math.prod(_TILE) / 8)
+
+
+def measure_grain(strip: np.ndarray, mask: np.ndarray, circles: np.ndarray) -> bytes:
+    """One bit for each cell of the tile."""
+    outer, inner = float(circles[IRIS][2]), float(circles[PUPIL][2])
+    cells_per_pixel = STRIP_SHAPE[0] / max(outer - inner, 1), STRIP_SHAPE[1] / (math.pi * (outer + inner))
+    sigma = np.clip(_REACH * np.array(cells_per_pixel), 0.7, 6)
+    fine = (strip - local_mean(strip, mask, (sigma[0], sigma[1])))[mask]
+    x, y = (axis[mask].round().astype(np.int32) for axis in STRIP.points(circles))
+    tile = np.bincount(y % _TILE[0] * _TILE[1] + x % _TILE[1], np.tanh(fine / 4), math.prod(_TILE))
+    return np.packbits(tile > np.median(tile)).tobytes()
+
+
+def shared_grain(a: bytes, b: bytes) -> float:
+    """The correlation of two grains: near 0 for independent noise, and 1 for one picture."""
+    differing = (int.from_bytes(a) ^ int.from_bytes(b)).bit_count()
+    return math.cos(math.pi * differing / math.prod(_TILE))
+
+
+def explains_match(a: bytes, b: bytes, distance: float) -> bool:
+    """Whether two pictures agree more in their grain than in their pattern, and are not one picture twice."""
+    shared = shared_grain(a, b)
+    return shared > _CHANCE and 1 - 2 * distance < min(shared + _ALLOWANCE, _SAME_PICTURE)

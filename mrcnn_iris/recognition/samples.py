@@ -1,0 +1,79 @@
+"""The irises of a data set with identities, as they are and degraded."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from mrcnn_iris.data.dataset import Dataset
+from mrcnn_iris.errors import DatasetError
+from mrcnn_iris.files import StrPath
+from mrcnn_iris.geometry.circles import IRIS, disc_iou, nest, transform
+from mrcnn_iris.parallel import threaded_map, with_progress
+from mrcnn_iris.recognition.degradation import degrade
+from mrcnn_iris.segmentation.iris import Iris
+from mrcnn_iris.segmentation.results import read_results
+from mrcnn_iris.segmentation.runtime import load_segmenter
+
+Result = TypeVar("Result")
+
+LABELS = "labels"
+_JITTER = np.array([0.008, 0.011, 0.004, 0.004, 0.01, 0.006])
+"""A segmenter's usual error in each number of a double circle, in iris radii."""
+
+
+class IrisFinder:
+    """Takes circles and masks from our segmenter, from the `"labels"`, or from a folder of results."""
+
+    def __init__(self, segmentation: StrPath | None = None, weights: StrPath | None = None) -> None:
+        self._segmenter = load_segmenter(weights) if segmentation is None else None
+        self._folder = None if segmentation == LABELS else segmentation
+        self._results = None if self._folder is None else read_results(self._folder)
+
+    def find(self, dataset: Dataset, image_id: int, image: np.ndarray) -> list[Iris]:
+        if self._segmenter:
+            return self._segmenter.segment(image)
+        if self._results is not None:
+            name = dataset.image_info[image_id]["name"]
+            result = self._results.get(name) or self._results.get(f"images/{name}")
+            return result.irises(image) if result else []
+        labels = dataset.load_labels(image_id)
+        if labels is None or labels.masks is None:
+            raise DatasetError(f"{dataset.image_reference(image_id)}: has no labelled mask")
+        return [Iris.from_mask(image, labels.circles[n], labels.masks[..., n]) for n in range(len(labels))]
+
+    def poor_copy(self, image: np.ndarray, iris: Iris, rng: np.random.Generator) -> Iris | None:
+        """The iris in a degraded copy of its image: found afresh, or else moved along with a small error."""
+        copy, matrix = degrade(image, iris.circles, rng)
+        circles = transform(iris.circles, matrix)
+        if self._segmenter:
+            found = self._segmenter.segment(copy)
+            return next((one for one in found if disc_iou(one.circles[IRIS], circles[IRIS]) > 0.7), None)
+        mask = cv2.warpAffine(iris.mask.view(np.uint8), matrix, copy.shape[1::-1]) > 0
+        return Iris.from_mask(
+            copy, nest(circles + rng.standard_t(6, 6) * (0.15 + circles[4] * _JITTER)), mask
+        )
+
+
+def map_images(function: Callable[[int], Result], count: int) -> list[Result]:
+    """Calls a function for each image, on every core and with progress shown."""
+    return list(with_progress(threaded_map(function, range(count)), count))
+
+
+def people(dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """The number of each image's eye, and of its subject."""
+    unknown = [index for index, info in enumerate(dataset.image_info) if info["identity"] is None]
+    if unknown:
+        raise DatasetError(
+            f"{dataset.image_reference(unknown[0])}: its identity is not known ({len(unknown)} such images);"
+            " list them in identities.csv, or use one folder for each eye"
+        )
+    eyes = _numbered(info["identity"] for info in dataset.image_info)
+    if len(set(eyes)) in (1, len(eyes)):
+        raise DatasetError("expected at least two eyes, and two images of one of them")
+    return eyes, _numbered(info["subject"] or info["identity"] for info in dataset.image_info)
+
+
+def _numbered(names: Iterable[object]) -> np.ndarray:
+    return np.unique([str(name) for name in names], return_inverse=True)[1]

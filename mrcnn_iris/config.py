@@ -180,7 +180,7 @@ class Config:
         step = 8 if self.MASK_HEAD == "pixels" else 2
         fits = len(shape) == 2 and all(isinstance(side, int) and side % step == 0 for side in shape)
         require("MASK_SHAPE", fits, f"(rows, columns), both multiples of {step}")
-        require("MASK_MARGIN", 2 * self.MASK_MARGIN < shape[0], "under half of MASK_SHAPE's rows")
+        require("MASK_MARGIN", shape[0] > 2 * self.MASK_MARGIN, "under half of MASK_SHAPE's rows")
         if self.MASK_HEAD == "pixels":
             require("MASK_MARGIN", self.MASK_MARGIN > 0, 'above 0 when MASK_HEAD is "pixels"')
         else:

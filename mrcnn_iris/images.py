@@ -1,6 +1,7 @@
 """The one way to read an image, for training and inference alike."""
 
 import os
+import re
 from pathlib import Path
 
 import cv2
@@ -18,13 +19,14 @@ MAX_PIXELS = 250_000_000
 
 IMAGE_SUFFIXES = frozenset(
     f".{suffix}"
-    for suffix in "avif bmp gif heic heif j2k jfif jp2 jpe jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()
+    for suffix in ["avif", "bmp", "gif", "heic", "heif", "j2k", "jfif", "jp2", "jpe", "jpeg", "jpg", "pbm", "pgm", "png", "pnm", "ppm", "tif", "tiff", "webp"]
 )
 
 pillow_heif.register_heif_opener()
-# Pillow's own limit is below that of phone cameras, and warns before it refuses.
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+# Pillow's own limit is below that of phone cameras. It warns above the limit, and refuses at twice that.
 if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, 2 * MAX_PIXELS)
 
 
 def read_image(source: ImageSource) -> np.ndarray:
@@ -40,14 +42,7 @@ def read_image(source: ImageSource) -> np.ndarray:
     if not isinstance(source, str | os.PathLike):
         raise ImageError(f"expected a path or an array as the image, got {type(source).__name__}")
     try:
-        with Image.open(source) as picture:
-            if picture.width * picture.height > MAX_PIXELS:
-                raise ImageError(
-                    f"{picture.width}×{picture.height} is over the limit of {MAX_PIXELS:,} pixels"
-                )
-            return _as_rgb(_pixels(picture))
-    except Image.UnidentifiedImageError:
-        raise ImageError(f"{source}: not an image, or an empty or damaged one") from None
+        return _as_rgb(_decode(source))
     except Exception as error:  # Pillow's decoders raise many types for a damaged file.
         raise ImageError(f"{source}: {getattr(error, 'strerror', None) or error}") from error
 
@@ -58,16 +53,46 @@ def to_grey(image: np.ndarray) -> np.ndarray:
 
 
 def find_images(folder: StrPath) -> list[Path]:
-    """Every image below `folder`, sorted. Hidden files and folders are passed over."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+    """Every image below `folder`, sorted. Links are followed; hidden files and folders are passed over."""
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    found, seen = [], set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        seen.add(os.path.realpath(parent))
+        folders[:] = [
+            name
+            for name in sorted(folders)
+            if not name.startswith(".") and os.path.realpath(os.path.join(parent, name)) not in seen
+        ]
         found += [
             Path(parent, name)
             for name in names
             if not name.startswith(".") and os.path.splitext(name)[1].lower() in IMAGE_SUFFIXES
         ]
     return sorted(found)
+
+
+def _decode(path: StrPath) -> np.ndarray:
+    """Pillow reads everything but colour that is deeper than 8 bits, which OpenCV does."""
+    try:
+        with Image.open(path) as picture:
+            _check_size(*picture.size)
+            if not re.search("RGB[AX]?;16[BLN]", str(picture.tile)):
+                return _pixels(picture)
+    except Image.UnidentifiedImageError:
+        pass
+    data = np.fromfile(path, np.uint8)
+    pixels = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH) if data.size else None
+    if pixels is None or pixels.dtype == np.uint8:
+        raise ImageError("not an image, or an empty or damaged one")
+    return pixels[..., ::-1]
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ImageError(f"{width}×{height} is over the limit of {MAX_PIXELS:,} pixels")
 
 
 def _pixels(picture: Image.Image) -> np.ndarray:
@@ -82,8 +107,7 @@ def _as_rgb(pixels: np.ndarray) -> np.ndarray:
         pixels = pixels[..., None]
     if pixels.ndim != 3 or pixels.shape[2] > 4 or pixels.size == 0:
         raise ImageError(f"expected pixels shaped [H, W] or [H, W, 1 to 4 channels], got {pixels.shape}")
-    if pixels.shape[0] * pixels.shape[1] > MAX_PIXELS:
-        raise ImageError(f"{pixels.shape[1]}×{pixels.shape[0]} is over the limit of {MAX_PIXELS:,} pixels")
+    _check_size(pixels.shape[1], pixels.shape[0])
     if pixels.shape[2] < 3:
         return cv2.cvtColor(_as_bytes(pixels[..., 0]), cv2.COLOR_GRAY2RGB)
     return _as_bytes(pixels[..., :3])

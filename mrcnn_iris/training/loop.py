@@ -18,8 +18,8 @@ from mrcnn_iris.config import Config
 from mrcnn_iris.errors import ImageError, TrainingError
 from mrcnn_iris.evaluation.segmentation import score_image
 from mrcnn_iris.network.backend import keras, tf
-from mrcnn_iris.network.weights import Progress, write_weights
 from mrcnn_iris.network.graph import IrisNetwork
+from mrcnn_iris.network.weights import Progress, write_weights
 from mrcnn_iris.segmentation.pipeline import Segmenter
 from mrcnn_iris.training.batches import Batches
 from mrcnn_iris.training.checkpoints import BEST, LAST

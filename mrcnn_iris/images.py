@@ -17,10 +17,8 @@ ImageSource = StrPath | np.ndarray | Image.Image
 MAX_PIXELS = 250_000_000
 """Larger files are refused before they are decoded. Phone cameras reach 200 million."""
 
-IMAGE_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in ["avif", "bmp", "gif", "heic", "heif", "j2k", "jfif", "jp2", "jpe", "jpeg", "jpg", "pbm", "pgm", "png", "pnm", "ppm", "tif", "tiff", "webp"]
-)
+_EXTENSIONS = "avif bmp gif heic heif j2k jfif jp2 jpe jpeg jpg pbm pgm png pnm ppm tif tiff webp"
+IMAGE_SUFFIXES = frozenset(f".{extension}" for extension in _EXTENSIONS.split())
 
 pillow_heif.register_heif_opener()
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)

@@ -143,8 +143,8 @@ class IrisRCNN:
     def detect(self, images: Iterable[ImageSource], verbose: int = 0) -> list[dict[str, np.ndarray]]:
         """One dict for each image, of any size. Each holds its N irises, best first.
 
-        `circles` `[N, 6]`, `scores` and `class_ids` `[N]`, `rois` `[N, (y1, x1, y2, x2)]`, `masks` `[H, W, N]`,
-        `normalized_images` `[N, 64, 512, 3]` and `normalized_masks` `[N, 64, 512]`.
+        `circles` `[N, 6]`, `scores` and `class_ids` `[N]`, `rois` `[N, (y1, x1, y2, x2)]`, `masks`
+        `[H, W, N]`, `normalized_images` `[N, 64, 512, 3]` and `normalized_masks` `[N, 64, 512]`.
         """
         if isinstance(images, str | Path) or (isinstance(images, np.ndarray) and _is_one_image(images)):
             raise ImageError("detect takes a list of images: write detect([image])")

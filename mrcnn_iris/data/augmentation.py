@@ -42,7 +42,7 @@ def scene(
     backdrop: Callable[[], np.ndarray | None],
     companion: Callable[[], Example],
 ) -> Example:
-    """The example at any size in `radii` and any place, often among other surroundings or beside another eye."""
+    """The example at any size in `radii` and any place, often in new surroundings or beside another eye."""
     if not len(example.circles):
         return _finish_scene(replace(example, image=_roam(example.image, shape, rng)), rng)
     choice = rng.random()
@@ -72,15 +72,12 @@ def scene(
 def crop(
     example: Example, start: np.ndarray | None, rng: Generator, vary: bool
 ) -> tuple[Example, np.ndarray]:
-    """The mask head's crop and the circles to start from: `start`, or else those of the one iris, jittered."""
+    """The mask head's crop and the circles to start from: `start`, or else the one iris's, jittered."""
     pose = np.eye(2, 3)
     if vary:
         pose[:, :2] = _pose(rng)
         example = _cut_by_frame(example, rng, 0.12) if start is None else example
-    if start is None:
-        start = _start(transform(example.circles[0], pose), rng)
-    else:
-        start = transform(start, pose)
+    start = _start(transform(example.circles[0], pose), rng) if start is None else transform(start, pose)
     matrix = around_iris(start)
     cropped, start = example.warped(compose(matrix, pose), (CROP_SIDE, CROP_SIDE)), transform(start, matrix)
     if vary:
@@ -118,7 +115,7 @@ def close_eye(example: Example, rng: Generator) -> Example:
 
 
 def _start(circles: np.ndarray, rng: Generator) -> np.ndarray:
-    """The first pass starts from a proposal, at times one of the wrong size; later ones from nearly the truth."""
+    """A first pass starts from a proposal, at times of the wrong size; later ones from near the truth."""
     choice = rng.random()
     if choice < 0.5:
         return jitter(circles, rng, rng.uniform(0.1, 0.4))

@@ -16,7 +16,7 @@ _LARGEST_LOG_SCALE = 3.0
 def anchor_grid(
     rows: Array, columns: Array, stride: int, radii: Sequence[float], ratios: Sequence[float], xp: Any = np
 ) -> Array:
-    """The anchors of a feature map, `[rows × columns × radii × ratios, 6]`. Cell i lies on pixel `stride × i`."""
+    """A map's anchors, `[rows × columns × radii × ratios, 6]`. Cell i lies on pixel `stride × i`."""
     shapes = np.array([(0, 0, 0, 0, r, r * ratio) for r in radii for ratio in ratios], np.float32)
     along_x = np.array([stride, 0, stride, 0, 0, 0], np.float32)
     x = xp.arange(columns, dtype="float32")[None, :, None, None] * along_x

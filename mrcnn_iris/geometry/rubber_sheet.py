@@ -86,7 +86,7 @@ STRIP = Sheet(*STRIP_SHAPE)
 
 
 def unwrap(image: np.ndarray, circles: np.ndarray, sheet: Sheet = STRIP) -> np.ndarray:
-    """The normalised iris, `[rows, columns, ...]`. A large iris is reduced first, so that it does not alias."""
+    """The normalised iris, `[rows, columns, ...]`. A large iris is reduced first, or it would alias."""
     x, y, radius = circles[IRIS]
     finest = 2.5 * sheet.rows
     if radius <= finest:

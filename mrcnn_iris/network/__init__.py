@@ -1,1 +1,1 @@
-"""The Keras layers of Iris R-CNN, their losses and their files. Importing a module here imports TensorFlow."""
+"""The Keras layers of Iris R-CNN, their losses and their files. Every module here imports TensorFlow."""

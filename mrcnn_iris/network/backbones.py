@@ -114,7 +114,7 @@ def _resnet(x: Array, config: Config) -> list[Array]:
             stride = 2 if block == "a" and stage > 2 else 1
             y = relu(unit(x, filters, 1, names["2a"], 1 if torch else stride))
             y = relu(unit(y, filters, 3, names["2b"], stride if torch else 1))
-            # An untrained block starts as the identity, or a hundred layers without batch statistics overflow.
+            # An untrained block starts as the identity, or a hundred layers would overflow.
             y = unit(y, 4 * filters, 1, names["2c"], gamma_initializer="zeros")
             x = relu(y + (unit(x, 4 * filters, 1, names["1"], stride) if block == "a" else x))
         maps.append(x)

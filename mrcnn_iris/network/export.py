@@ -24,7 +24,7 @@ def to_onnx(function: Any, specs: Sequence[Any]) -> onnx.ModelProto:
 
 
 def export_network(network: IrisNetwork, path: StrPath) -> None:
-    """Writes the inference graph with its settings: it measures when given a `start` circle, else searches."""
+    """Writes the inference graph with its settings. Given a `start` circle it measures, else it searches."""
     model = to_onnx(network.search, SIGNATURE[:1])
     names = [output.name for output in model.graph.output]
     if network.config.MASK_HEAD == "pixels":

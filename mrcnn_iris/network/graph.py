@@ -109,7 +109,7 @@ class IrisNetwork(keras.Model):
         return read_strips(self.mask_head, self.config.mask_sheet, strips, circles)
 
     def inference_function(self) -> Callable[[Array, Array], Any]:
-        """The inference graph, traced once for all image sizes: `search` with no `start` circle, else `measure`."""
+        """The inference graph, traced once for all sizes: `measure` given a `start` circle, else `search`."""
         search = tf.function(self.search, input_signature=SIGNATURE[:1], autograph=False)
         measure = tf.function(self.measure, input_signature=SIGNATURE, autograph=False)
         return lambda pixels, start: measure(pixels, start) if len(start) else search(pixels)
@@ -133,7 +133,7 @@ class IrisNetwork(keras.Model):
         return {"circles": circles, "odds": odds, "masks": masks}
 
     def measure(self, pixels: Array, start: Array) -> dict[str, Array]:
-        """As `search`, for the crop around one double circle `[1, 6]`. The mask lies on the sheet of `start`."""
+        """As `search`, for the crop around `start` `[1, 6]`, on whose sheet the mask lies."""
         start = ops.reshape(start, (1, 6))
         reading = self.read_crops(ops.reshape(pixels, (1, CROP_SIDE, CROP_SIDE, 3)), start)
         circles = nest(measured_circles(reading, start), ops)

@@ -128,7 +128,7 @@ def _crop_losses(network: IrisNetwork, batch: Batch) -> dict[str, Array]:
 
 
 def _boundary_loss(boundary: Boundary, circle: Array, x: Array, y: Array) -> Array:
-    """How far the heat, the points, their stated errors and the fitted circle are from a true `[N, (x, y, r)]`."""
+    """How far heat, points, stated errors and fitted circle are from a true `[N, (x, y, r)]`."""
 
     def distance(x: Array, y: Array, circle: Array) -> Array:
         squared = ops.square(x - circle[:, 0]) + ops.square(y - circle[:, 1])

@@ -29,7 +29,7 @@ class Iris:
     def from_mask(
         cls, image: np.ndarray, circles: np.ndarray, mask: np.ndarray, score: float = 1.0
     ) -> "Iris":
-        """An iris from labels or from another tool: an RGB image, a double circle and a bool `[H, W]` mask."""
+        """An iris from labels or another tool: an RGB image, a double circle and a bool `[H, W]` mask."""
         circles = np.asarray(circles, np.float32)
         left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
         signs = np.where(mask[top : top + height, left : left + width], np.float32(1), np.float32(-1))

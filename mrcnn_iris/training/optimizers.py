@@ -59,7 +59,7 @@ def _is_matrix(variable: Any) -> bool:
 
 
 def _orthogonalise(update: Array) -> Array:
-    """Evens out the singular values of a kernel, seen as `[inputs, outputs]`, and scales it to an RMS of 0.2."""
+    """Evens out the singular values of a kernel, seen as `[inputs, outputs]`, at an RMS of 0.2."""
     x = ops.reshape(update, (-1, update.shape[-1]))
     tall = x.shape[0] > x.shape[1]
     x = ops.transpose(x) if tall else x

@@ -30,7 +30,7 @@ _BACKBONE_RATE = 0.35
 
 
 def make_strategy(config: Config | None) -> Any:
-    """All workers of `TF_CONFIG` if it is set, else `GPU_COUNT` devices of this machine; one without a config."""
+    """All workers of `TF_CONFIG` if it is set, else `GPU_COUNT` local devices; one without a config."""
     if config and os.environ.get("TF_CONFIG"):
         return _cluster_strategy()
     if config is None or config.GPU_COUNT == 1:

@@ -82,7 +82,7 @@ def test_threads_get_the_same_answers():
 
 
 def test_the_shipped_weights_need_no_tensorflow():
-    code = "import sys, numpy, mrcnn_iris; mrcnn_iris.segment(numpy.zeros((9, 9))); print('tensorflow' in sys.modules)"
+    code = "import sys, numpy, mrcnn_iris; mrcnn_iris.segment(numpy.eye(9)); print('keras' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 

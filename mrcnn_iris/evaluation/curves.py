@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -58,6 +59,6 @@ def plot_histograms(scores: Scores, threshold: float, path: Path) -> None:
     figure.savefig(path)
 
 
-def _finish(ax: Axes, corner: str) -> None:
+def _finish(ax: Axes, corner: Any) -> None:
     ax.grid(alpha=0.3)
     ax.legend(loc=corner, fontsize="small")

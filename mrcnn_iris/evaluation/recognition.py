@@ -68,7 +68,7 @@ def evaluate_recognition(
         "failure_rate": 100 * templates.count(None) / len(pictures),
         "unreadable_images": sum(str(picture.problem).startswith(UNREADABLE) for picture in pictures),
         "intervals_95": bootstrap(measure, subjects.max() + 1),
-        "decisions": {"stated_fmr": 100 * fmr, **_decisions(pictures, a, b, distances, genuine, threshold)},
+        "decisions": {"stated_fmr": 100 * fmr, **decisions(pictures, a, b, distances, genuine, threshold)},
     }
     names = [picture.name for picture in pictures]
     rows = ((names[i], names[j], round(float(value), 6)) for i, j, value in zip(a, b, distances, strict=True))
@@ -107,7 +107,7 @@ def _rates(curve: Curve) -> dict[str, float]:
     }
 
 
-def _decisions(
+def decisions(
     pictures: Sequence[Capture],
     a: np.ndarray,
     b: np.ndarray,

@@ -124,7 +124,7 @@ def evaluate_refinement(
 
 def _encode(dataset: Dataset, image_id: int, finder: IrisFinder, encoder: Encoder) -> _Encoded:
     iris = choose_eye(finder.find(dataset, image_id, dataset.load_image(image_id)))
-    labelled = dataset.load_mask(image_id)[0].any(axis=-1)
+    labelled = np.asarray(dataset.load_mask(image_id)[0].any(axis=-1))
     if iris is None:
         return _Encoded({}, dict.fromkeys(SOURCES, 1.0) if labelled.size else {})
     strip = to_grey(iris.strip)

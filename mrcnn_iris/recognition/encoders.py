@@ -14,7 +14,10 @@ from mrcnn_iris.recognition.featnet_input import FRAGILE, INPUTS
 from mrcnn_iris.recognition.template import Template
 from mrcnn_iris.recognition.thresholds import Calibration, Tail
 from mrcnn_iris.segmentation.runtime import open_session
-from mrcnn_iris.segmentation.texture import shrink_mask, shrink_strip
+from mrcnn_iris.segmentation.texture import local_mean, shrink_mask, shrink_strip
+
+_FLAT = 1e-3
+"""A response below this is rounding error, which has no sign worth a bit."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,11 +60,13 @@ class LogGabor(Encoder):
 
     def encode(self, strip: np.ndarray, mask: np.ndarray) -> Template:
         values, usable = shrink_strip(strip, self.GRID), shrink_mask(mask, self.GRID)
-        values = np.where(usable, values, values[usable].mean() if usable.any() else 0)
+        values -= values[usable].mean() if usable.any() else 0
+        # Masek fills in one mean for the whole strip, which draws the mask's outline into the code.
+        values = np.where(usable, values, local_mean(values, usable, (0.1, self.WAVELENGTH / 2)))
         frequencies = np.fft.rfftfreq(self.GRID[1])[1:]
         gains = np.exp(-(np.log(frequencies * self.WAVELENGTH) ** 2) / (2 * np.log(self.BANDWIDTH) ** 2))
         response = np.fft.ifft(np.fft.rfft(values) * np.r_[0, gains], self.GRID[1])
-        usable &= abs(response) > 1e-3  # A flat row has no phase.
+        usable &= abs(response) > _FLAT
         code = np.stack([response.real > 0, response.imag > 0], axis=-1)
         return Template(code, np.stack([usable, usable], axis=-1), self.fingerprint)
 
@@ -90,7 +95,7 @@ class FeatNet(Encoder):
         features, valid = self.features(strip, mask)
         if valid.any():
             usable = features[valid[..., 0]]
-            features = (features - usable.mean(axis=0)) / (usable.std(axis=0) + 1e-6)
+            features = (features - usable.mean(axis=0)) / (usable.std(axis=0) + _FLAT)
         return Template(features > 0, valid & (abs(features) > FRAGILE), self.fingerprint)
 
     @cached_property

@@ -11,6 +11,7 @@ FRAGILE = 0.5
 def compact_input(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The texture at an even contrast. What is masked is zero, so that it cannot reach any bit."""
     values, usable = texture(grey, mask)
+    values = values.round(2)  # A flat strip stays flat.
     energy = values * values
     spread = np.sqrt((energy.sum() / max(usable.sum(), 1) + local_mean(energy, usable, (2.5, 8))) / 2 + 0.1)
     return np.stack([(values / spread).clip(-4, 4), usable], axis=-1, dtype=np.float32)

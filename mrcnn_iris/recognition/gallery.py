@@ -157,7 +157,7 @@ class Gallery:
             return self._store.read(connection, _checked(id)) is not None
 
     def _captures(self, images: EyeSource | Sequence[EyeSource], eye: str | None) -> list[Capture]:
-        several = list(images) if isinstance(images, list | tuple) else [images]
+        several = images if isinstance(images, Sequence) and not isinstance(images, str) else [images]
         if not several:
             raise GalleryError("expected at least one image to enrol")
         return [

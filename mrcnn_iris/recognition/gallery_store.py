@@ -16,8 +16,8 @@ from mrcnn_iris.recognition import gallery_file
 from mrcnn_iris.recognition.encoder_files import encoder_from_bytes, encoder_to_bytes
 from mrcnn_iris.recognition.encoders import Encoder, FeatNet
 from mrcnn_iris.recognition.grain import GRAIN_BYTES
-from mrcnn_iris.recognition.short_codes import SHORT_BITS, short_code, short_positions, shortlist
-from mrcnn_iris.recognition.template import Bank, Template, pack, unpack
+from mrcnn_iris.recognition.short_codes import short_code, short_positions, shortlist
+from mrcnn_iris.recognition.template import SHORT_BITS, Bank, Template, pack, unpack
 
 SEARCH_ALL_UP_TO = 2000
 """A larger gallery is narrowed to this many candidates by short codes."""
@@ -141,7 +141,8 @@ class GalleryStore:
             (number, _BLOCK_SLOTS * _SHORT_BYTES),
         )
         with connection.blobopen("blocks", "codes", number) as block:
-            block[place * _SHORT_BYTES : (place + 1) * _SHORT_BYTES] = code
+            block.seek(place * _SHORT_BYTES)
+            block.write(code)
         connection.execute("INSERT OR REPLACE INTO revisions VALUES (?, random())", (number,))
 
     def _read_short_codes(self, connection: sqlite3.Connection) -> np.ndarray:

@@ -16,10 +16,10 @@ _TILE = (31, 33)
 """Sides that share no factor with JPEG's blocks."""
 _REACH = 1.2
 """Pixels. What is finer than this is grain."""
-_CHANCE = 0.2
+_CHANCE = 0.15
 """Independent grains correlate with a deviation of 0.05."""
-_ALLOWANCE = 0.2
-"""For what two strangers' patterns add by chance."""
+_LEAD = 2.2
+"""Codes must agree this much better than grains: a coarse noise shows more in the code than in the grain."""
 _SAME_PICTURE = 0.8
 """Noise that made codes agree this well would have failed the quality gate."""
 GRAIN_BYTES = math.ceil(math.prod(_TILE) / 8)
@@ -27,10 +27,9 @@ GRAIN_BYTES = math.ceil(math.prod(_TILE) / 8)
 
 def measure_grain(strip: np.ndarray, mask: np.ndarray, circles: np.ndarray) -> bytes:
     """One bit for each cell of the tile."""
-    outer, inner = float(circles[IRIS][2]), float(circles[PUPIL][2])
-    cells_per_pixel = STRIP_SHAPE[0] / max(outer - inner, 1), STRIP_SHAPE[1] / (math.pi * (outer + inner))
-    sigma = np.clip(_REACH * np.array(cells_per_pixel), 0.7, 6)
-    fine = (strip - local_mean(strip, mask, (sigma[0], sigma[1])))[mask]
+    columns_per_pixel = STRIP_SHAPE[1] / (math.pi * float(circles[IRIS][2] + circles[PUPIL][2]))
+    # Along the angle only, which leaves out the rings that all eyes have.
+    fine = (strip - local_mean(strip, mask, (0.1, min(max(_REACH * columns_per_pixel, 1), 16))))[mask]
     x, y = (axis[mask].round().astype(np.int32) for axis in STRIP.points(circles))
     tile = np.bincount(y % _TILE[0] * _TILE[1] + x % _TILE[1], np.tanh(fine / 4), math.prod(_TILE))
     return np.packbits(tile > np.median(tile)).tobytes()
@@ -43,6 +42,6 @@ def shared_grain(a: bytes, b: bytes) -> float:
 
 
 def explains_match(a: bytes, b: bytes, distance: float) -> bool:
-    """Whether two pictures agree more in their grain than in their pattern, and are not one picture twice."""
+    """Whether shared noise would account for the likeness of two pictures that are not one picture twice."""
     shared = shared_grain(a, b)
-    return shared > _CHANCE and 1 - 2 * distance < min(shared + _ALLOWANCE, _SAME_PICTURE)
+    return shared > _CHANCE and 1 - 2 * distance < min(_LEAD * shared, _SAME_PICTURE)

@@ -6,12 +6,17 @@ import numba
 import numpy as np
 from numba.extending import intrinsic
 
-_SHORT_WORDS = 8
+from mrcnn_iris.recognition.template import SHORT_BITS
+
+_SHORT_WORDS = SHORT_BITS // 64
+"""A constant, so that the loop over a short code is unrolled."""
 
 
-@intrinsic
-def _popcount(typing_context: Any, word: Any) -> tuple[Any, Any]:
+def _count_ones(typing_context: Any, word: Any) -> tuple[Any, Any]:
     return numba.int64(numba.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+_popcount: Any = intrinsic(_count_ones)
 
 
 @numba.njit(cache=True, nogil=True)

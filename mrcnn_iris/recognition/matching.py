@@ -1,6 +1,7 @@
 """Masked Hamming distance at the best rotation, allowing for how many bits were compared."""
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ _TOO_FEW_BITS = 15
 """So few independent bits are no evidence. Discounting them makes the score's tail follow the binomial's."""
 _COMPILE_FROM = 2**24
 """Words to compare, from which loading the compiled loop pays."""
+_WARM_FROM = 2**17
+"""The same, once numba has been imported."""
 _CHUNK = 256
 
 
@@ -40,7 +43,7 @@ def match(
         shifts = search_shifts(probe.code.shape[1], max_rotation)
         turned = pack_turned(probe.code, shifts), pack_turned(probe.mask, shifts)
         count = _count_bits
-        if distance.size * turned[0].size >= _COMPILE_FROM:
+        if distance.size * turned[0].size >= (_WARM_FROM if "numba" in sys.modules else _COMPILE_FROM):
             from mrcnn_iris.recognition.kernels import count_bits as count
         for start in range(0, len(bank.codes), _CHUNK):
             part = slice(start, start + _CHUNK)
@@ -83,10 +86,14 @@ def match_pair(a: Template, b: Template, max_rotation: float = MAX_ROTATION) -> 
 
 def search_shifts(columns: int, max_rotation: float) -> np.ndarray:
     """The shifts that cover a rotation each way, smallest first."""
-    if not 0 <= max_rotation <= 180:
-        raise ConfigError(f"expected a rotation range from 0 to 180 degrees, got {max_rotation}")
+    check_rotation(max_rotation)
     reach = math.ceil(columns * max_rotation / 360)
     return np.array(sorted(range(-reach, reach + 1), key=abs)[:columns])
+
+
+def check_rotation(max_rotation: float) -> None:
+    if not 0 <= max_rotation <= 180:
+        raise ConfigError(f"expected a rotation range from 0 to 180 degrees, got {max_rotation}")
 
 
 def to_score(distance: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from mrcnn_iris.geometry.circles import IRIS, disc_iou, nest, transform
 from mrcnn_iris.parallel import threaded_map, with_progress
 from mrcnn_iris.recognition.degradation import degrade
 from mrcnn_iris.segmentation.iris import Iris
-from mrcnn_iris.segmentation.results import read_results
+from mrcnn_iris.segmentation.results import StoredResult, read_results
 from mrcnn_iris.segmentation.runtime import load_segmenter
 
 Result = TypeVar("Result")
@@ -29,15 +29,18 @@ class IrisFinder:
     def __init__(self, segmentation: StrPath | None = None, weights: StrPath | None = None) -> None:
         self._segmenter = load_segmenter(weights) if segmentation is None else None
         self._folder = None if segmentation == LABELS else segmentation
-        self._results = None if self._folder is None else read_results(self._folder)
+        # A result's path may start above the data set's, so it is listed under each of its endings.
+        self._results: dict[str, dict[str, StoredResult]] = {}
+        for path, result in read_results(self._folder).items() if self._folder else ():
+            parts = path.split("/")
+            for start in range(len(parts)):
+                self._results.setdefault("/".join(parts[start:]), {})[path] = result
 
     def find(self, dataset: Dataset, image_id: int, image: np.ndarray) -> list[Iris]:
         if self._segmenter:
             return self._segmenter.segment(image)
-        if self._results is not None:
-            name = dataset.image_info[image_id]["name"]
-            result = self._results.get(name) or self._results.get(f"images/{name}")
-            return result.irises(image) if result else []
+        if self._folder:
+            return self._stored(dataset, dataset.image_info[image_id]["name"], image)
         labels = dataset.load_labels(image_id)
         if labels is None or labels.masks is None:
             raise DatasetError(f"{dataset.image_reference(image_id)}: has no labelled mask")
@@ -54,6 +57,15 @@ class IrisFinder:
         return Iris.from_mask(
             copy, nest(circles + rng.standard_t(6, 6) * (0.15 + circles[4] * _JITTER)), mask
         )
+
+    def _stored(self, dataset: Dataset, name: str, image: np.ndarray) -> list[Iris]:
+        """An image that the results leave out is a failure to segment."""
+        results = self._results.get(name, {})
+        if not results and not any(info["name"] in self._results for info in dataset.image_info):
+            raise DatasetError(f"{self._folder}: its results name none of these images, such as {name}")
+        if len(results) > 1 and name not in results:
+            raise DatasetError(f"{self._folder}: {name} could be any of {', '.join(list(results)[:3])}")
+        return results[name if name in results else next(iter(results))].irises(image) if results else []
 
 
 def map_images(function: Callable[[int], Result], count: int) -> list[Result]:

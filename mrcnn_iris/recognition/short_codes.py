@@ -3,9 +3,7 @@
 import numpy as np
 
 from mrcnn_iris.recognition.matching import search_shifts
-from mrcnn_iris.recognition.template import Template
-
-SHORT_BITS = 512
+from mrcnn_iris.recognition.template import SHORT_BITS, Template
 
 
 def short_positions(shape: tuple[int, ...]) -> np.ndarray:

@@ -9,6 +9,9 @@ import numpy as np
 
 from mrcnn_iris.errors import IrisError
 
+SHORT_BITS = 512
+"""How many of a template's bits make its short code."""
+
 
 @dataclass(frozen=True, eq=False)
 class Template:

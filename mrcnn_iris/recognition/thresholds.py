@@ -6,10 +6,10 @@ from statistics import NormalDist
 import numpy as np
 
 from mrcnn_iris.errors import ConfigError, DatasetError
-from mrcnn_iris.recognition.matching import MAX_ROTATION, to_distance, to_score
+from mrcnn_iris.recognition.matching import MAX_ROTATION, check_rotation, to_distance, to_score
 
 DEFAULT_FMR = 1e-4
-MARGIN = 1.1
+MARGIN = 1.25
 """A threshold lies this much further from chance than the fit says, for cameras that it has not seen."""
 _FITTED_RATES = (3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4)
 _FEWEST_PAIRS = 1000
@@ -37,6 +37,7 @@ class Tail:
     def threshold(self, fmr: float = DEFAULT_FMR, max_rotation: float = MAX_ROTATION, eyes: int = 1) -> float:
         """The distance at which a stranger matches any of `eyes` templates at the rate `fmr` at most."""
         check_fmr(fmr)
+        check_rotation(max_rotation)
         chances = max(eyes, 1) * max(max_rotation / MAX_ROTATION, 1)
         return float(
             to_distance(np.array(MARGIN * (self.location + self.scale * _deviations(fmr / chances))))

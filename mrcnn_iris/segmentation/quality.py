@@ -15,14 +15,15 @@ MIN_RADIUS = 25.0
 MIN_USABLE_AREA = 0.3
 MAX_DILATION = 0.8
 MAX_SATURATION = 0.4
-MIN_CONTRAST = 0.4
-MIN_COHERENCE = 0.15
-MIN_SHARPNESS = 0.25
+MIN_CONTRAST = 0.5
+MIN_COHERENCE = 0.12
+MIN_SHARPNESS = 0.37
 
-_PATTERN = slice(6, 49)
-"""Cycles per turn that carry an iris's pattern."""
-_DETAIL = slice(18, 49)
-_NOISE_REACH = 2.5
+_STEPS = (4, 6, 12)
+"""Columns of the texture, for fine, middle and coarse detail: about 32, 21 and 11 cycles a turn."""
+_CHANCE = 0.02
+"""The share of the noise that passes for pattern."""
+_NOISE_REACH = 1.8
 """Pixels beyond which a sensor's noise no longer correlates."""
 
 
@@ -31,7 +32,7 @@ class Quality:
     usable_area: float
     """The share of the strip that is iris and free of glare."""
     sharpness: float
-    """The share of the pattern's amplitude that is fine detail, from 0 to 1."""
+    """The amplitude of the pattern's fine detail over that of its coarse detail, up to 1."""
     contrast: float
     """The pattern's amplitude in grey levels, noise left out."""
     coherence: float
@@ -66,19 +67,31 @@ def measure_quality(iris: "Iris") -> Quality:
     grey, mask = to_grey(iris.strip), iris.strip_mask
     usable = without_glare(grey, mask)
     values, valid = texture(grey, usable)
-    # Rows this far apart share the pattern and not the noise, so their product measures the pattern alone.
-    row_height = max(iris.iris.r - iris.pupil.r, 1) / TEXTURE_SHAPE[0]
-    gap = int(np.clip(round(_NOISE_REACH / row_height), 2, 6))
-    spectra = np.fft.rfft(values) * np.sqrt(2 / TEXTURE_SHAPE[1])
-    shared = (spectra[gap:] * spectra[:-gap].conj()).real.sum(0) / max((valid[gap:] & valid[:-gap]).sum(), 1)
-    total = (abs(spectra) ** 2).sum(0) / max(valid.sum(), 1)
-    pattern, detail = (max(float(shared[band].sum()), 0) for band in (_PATTERN, _DETAIL))
+    gap = int(min(np.ceil(_NOISE_REACH * TEXTURE_SHAPE[0] / max(iris.iris.r - iris.pupil.r, 1)), 5))
+    (fine, fine_total), (middle, middle_total), (coarse, _) = (
+        _energy(values, valid, step, gap) for step in _STEPS
+    )
     return Quality(
         usable_area=float(usable.mean()),
-        sharpness=min(detail / (pattern + 1e-9), 1) ** 0.5,
-        contrast=pattern**0.5,
-        coherence=min(pattern / (float(total[_PATTERN].sum()) + 1e-9), 1),
+        sharpness=(max(fine - _CHANCE * fine_total, 0) / max(coarse, fine, 1e-9)) ** 0.5,
+        contrast=middle**0.5,
+        coherence=min(middle / max(middle_total, 1e-9), 1),
         saturation=float((grey >= SATURATED).mean()),
         radius=iris.iris.r,
         dilation=iris.pupil.r / iris.iris.r,
     )
+
+
+def _energy(values: np.ndarray, valid: np.ndarray, step: int, gap: int) -> tuple[float, float]:
+    """The energy of second differences along the angle: of the pattern alone, and with the noise.
+
+    Rows that lie `gap` apart share the pattern and not the noise, so their product measures the first.
+    """
+    known = valid & np.roll(valid, step, 1) & np.roll(valid, -step, 1)
+    pairs = np.count_nonzero(known[gap:] & known[:-gap])
+    if not pairs:
+        return 0.0, 0.0
+    bends = (2 * values - np.roll(values, step, 1) - np.roll(values, -step, 1)) * known * 6**-0.5
+    limit = 2.5 * np.median(abs(bends[known][::3]))  # A lash or a reflection is no pattern.
+    bends = bends.clip(-limit, limit)
+    return max(float((bends[gap:] * bends[:-gap]).sum()), 0) / int(pairs), float((bends[known] ** 2).mean())

@@ -46,7 +46,8 @@ def train_featnet(
     @tf.function(autograph=False)
     def learn(inputs: Array) -> Array:
         with tf.GradientTape() as tape:
-            loss = LOSSES[model.name](*model(inputs), labels[:, None] == labels)
+            features, valid = model(inputs)
+            loss = LOSSES[model.name](features, valid, labels[:, None] == labels)
         optimizer.apply(tape.gradient(loss, model.trainable_variables))
         return loss
 

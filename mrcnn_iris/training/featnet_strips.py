@@ -12,6 +12,7 @@ from mrcnn_iris.recognition.capture import choose_eye, usable_strip
 from mrcnn_iris.recognition.featnet_input import INPUTS
 from mrcnn_iris.recognition.samples import LABELS, IrisFinder, map_images, people
 from mrcnn_iris.segmentation.iris import Iris
+from mrcnn_iris.training.featnet_artefacts import random_artefacts
 
 _RENDERED_CAPTURES = 3
 _RENDERED_COPIES = 2
@@ -63,17 +64,21 @@ def rendered_strips(count: int, seed: int) -> list[EyeStrips]:
 def draw_batch(
     eyes: Sequence[EyeStrips], count: int, architecture: str, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """Inputs of two images each of `count` different eyes. A mirrored eye is as good as a new one."""
-    inputs = []
-    for eye in (eyes[index] for index in rng.choice(len(eyes), count, replace=False)):
+    """Inputs of two images each of `count` different eyes. A mirrored eye is as good as a new one.
+
+    Half of the eyes have the same artefacts on one of their images.
+    """
+    artefacts, inputs = random_artefacts(rng), []
+    for place, eye in enumerate(eyes[index] for index in rng.choice(len(eyes), count, replace=False)):
         direction = rng.choice((1, -1))
-        for image in (eye[index] for index in rng.choice(len(eye), 2, replace=False)):
-            grey, packed_mask = image[rng.integers(len(image))]
-            planes = (grey, np.unpackbits(packed_mask, axis=1).view(bool))
-            shift = rng.integers(8)
-            inputs.append(
-                INPUTS[architecture](*(np.roll(plane[:, ::direction], shift, 1) for plane in planes))
-            )
+        for second, image in enumerate(eye[index] for index in rng.choice(len(eye), 2, replace=False)):
+            painted = second and place % 2
+            # Artefacts bite hardest on a strip without others, so these are often the image as it is.
+            grey, packed_mask = image[0 if painted and rng.random() < 0.4 else rng.integers(len(image))]
+            shift = rng.integers(-8, 8)
+            planes = grey, np.unpackbits(packed_mask, axis=1).view(bool)
+            strip, mask = (np.roll(plane[:, ::direction], shift, 1) for plane in planes)
+            inputs.append(INPUTS[architecture](*(artefacts.paint(strip, mask) if painted else (strip, mask))))
     return inputs
 
 

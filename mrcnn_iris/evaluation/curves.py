@@ -25,7 +25,9 @@ def plot_rocs(panels: Mapping[str, Mapping[str, Curve]], path: Path) -> None:
             ax.semilogx(100 * curve.fmr.clip(_LOWEST / 10), 100 * (1 - curve.fnmr), label=label)
         ax.set(title=title, xlim=(100 * _LOWEST, 100), xlabel="False match rate, %")
         _finish(ax, "lower right")
-    axes[0].set_ylabel("True match rate, %")
+    worst = max(100 * curve.fnmr_at(0) for curves in panels.values() for curve in curves.values())
+    span = min(1.1 * worst + 1, 100)
+    axes[0].set(ylabel="True match rate, %", ylim=(100 - span, 100 + span / 50))
     figure.savefig(path)
 
 

@@ -4,7 +4,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from mrcnn_iris.cli.options import add_weights
+from mrcnn_iris.cli.options import add_cluster, add_weights
 from mrcnn_iris.segmentation.batch import segment_files
 from mrcnn_iris.segmentation.inputs import collect_inputs
 from mrcnn_iris.segmentation.naming import RESULTS, VIA
@@ -19,11 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--via", action="store_true", help=f"also write the circles as {VIA}, to correct in VIA"
     )
     add_weights(parser)
+    add_cluster(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     inputs = collect_inputs(args.paths, args.out)
-    counts = segment_files(inputs, args.out, args.weights, overlays=not args.no_report)
+    counts = segment_files(inputs, args.out, args.weights, overlays=not args.no_report, cluster=args.ray)
     print(summary(counts), args.out / RESULTS, sep="\n")
     if args.via:
         from mrcnn_iris.reports.via_export import export_via

@@ -9,8 +9,9 @@ import numpy as np
 from mrcnn_iris.data.clutter import paint_clutter
 from mrcnn_iris.data.example import Example
 from mrcnn_iris.data.photometry import vary_camera, vary_eye, vary_light
-from mrcnn_iris.geometry.circles import nest, transform
-from mrcnn_iris.geometry.window import CROP_SIDE, around_iris, compose, view
+from mrcnn_iris.geometry.circles import disc_mask, nest, transform
+from mrcnn_iris.geometry.window import CROP_SIDE, around_iris, compose, scaling, view
+from mrcnn_iris.images import to_grey
 
 Shape = tuple[int, int]
 Generator = np.random.Generator
@@ -83,7 +84,7 @@ def crop(
     if vary:
         cropped = _vary_irises(cropped, rng)
         image = vary_light(cropped.image, rng)
-        if rng.random() < 0.4:
+        if rng.random() < 0.5:
             cropped = cropped.covered(
                 *paint_clutter(image, cropped.circles[0] if len(cropped.circles) else start, rng)
             )
@@ -112,6 +113,24 @@ def close_eye(example: Example, rng: Generator) -> Example:
     )
     lashes = 1 - rng.uniform(0.3, 0.8) * across * np.exp(-((below / (rng.uniform(0.06, 0.2) * radius)) ** 2))
     return replace(example, image=(image * lashes[..., None]).astype(np.uint8), maps=[None])
+
+
+def decoy(example: Example, rng: Generator) -> np.ndarray | None:
+    """A double circle on the most pupil-like spot of some size, away from the irises if there is room."""
+    radius = max(min(example.image.shape[:2]) * np.exp(rng.uniform(-3, -0.8)), 8)
+    scale = 5 / radius
+    shape = tuple(max(1, int(side * scale)) for side in example.image.shape[:2])
+    small = view(example.image, scaling(scale), shape)
+    grey = to_grey(small.pixels).astype(np.float32)
+    darkness = cv2.GaussianBlur(grey, (0, 0), 4) - cv2.GaussianBlur(grey, (0, 0), 1.5)
+    darkness *= rng.uniform(0.5, 1, shape)
+    for x, y, _, _, r, _ in transform(example.circles, small.matrix):
+        darkness[disc_mask((x, y, r + 4), shape)] = -np.inf
+    if not np.isfinite(darkness.max()):
+        return None
+    row, column = np.unravel_index(darkness.argmax(), shape)
+    spot = np.array([column, row, column, row, 5, rng.uniform(1.3, 2.5)], np.float32)
+    return transform(spot, small.inverse)
 
 
 def _start(circles: np.ndarray, rng: Generator) -> np.ndarray:

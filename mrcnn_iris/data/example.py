@@ -11,6 +11,9 @@ from mrcnn_iris.geometry.circles import IRIS, PUPIL, disc_mask, double_circle, n
 from mrcnn_iris.geometry.window import scaling, view
 from mrcnn_iris.images import to_grey
 
+ORDINARY_WEIGHT = 102
+"""The weight of a labelled pixel. Clutter on the iris has 255, as it is small and does much harm."""
+
 _RIM = np.exp(2j * np.pi * np.arange(16) / 16)
 
 
@@ -22,7 +25,7 @@ class Example:
     trusted: np.ndarray
     """bool `[N, (iris, pupil)]`."""
     maps: list[np.ndarray | None]
-    """For each iris, uint8 `[H, W, (usable, known)]` with 255 for yes; None where there is no mask."""
+    """For each iris, uint8 `[H, W, (usable, weight)]`, weight 0 where unknown; None where there is no mask."""
 
     @classmethod
     def from_labels(cls, image: np.ndarray, labels: Labels) -> "Example":
@@ -52,7 +55,10 @@ class Example:
 
     def covered(self, image: np.ndarray, hidden: np.ndarray) -> "Example":
         """With a picture in which something hides the `hidden` pixels."""
-        maps = [None if m is None else np.where(hidden[..., None], np.uint8([0, 255]), m) for m in self.maps]
+        maps = [None if m is None else m.copy() for m in self.maps]
+        for labels in maps:
+            if labels is not None:
+                labels[hidden & (labels[..., 0] > 127)] = (0, 255)
         return replace(self, image=image, maps=maps)
 
     def augmented(self, augmenter: Any) -> "Example":
@@ -88,4 +94,4 @@ def _label_map(image: np.ndarray, labels: Labels, index: int) -> np.ndarray:
         # Labellers often paint over reflections. They would teach the mask that glare is iris.
         grey = to_grey(image)
         known &= ~(usable & (grey > max(170, (np.median(grey[usable]) + 2 * 255) / 3)))
-    return np.stack([usable, known], axis=-1) * np.uint8(255)
+    return np.stack([usable, known], axis=-1) * np.array([255, ORDINARY_WEIGHT], np.uint8)

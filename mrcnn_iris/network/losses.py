@@ -8,11 +8,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from mrcnn_iris.data.example import ORDINARY_WEIGHT
 from mrcnn_iris.geometry.anchors import DELTA_UNITS, get_deltas
-from mrcnn_iris.geometry.circles import IRIS, PUPIL, Array, square_ious
+from mrcnn_iris.geometry.circles import IRIS, PUPIL, Array, nest, square_ious
 from mrcnn_iris.network.backend import keras, ops, tf
 from mrcnn_iris.network.graph import IrisNetwork, Scan, decode, log_odds
-from mrcnn_iris.network.pixel_head import Boundary, to_iris_units
+from mrcnn_iris.network.pixel_head import Boundary, measured_circles, to_iris_units
 from mrcnn_iris.network.polar import PolarRoI, sheet_points
 
 Batch = Mapping[str, Array]
@@ -23,15 +24,21 @@ _HEAT_WIDTH = 0.022
 """Spread of a boundary's target heat, in iris radii."""
 
 
-def compute_losses(network: IrisNetwork, batch: Batch) -> tuple[dict[str, Array], Array]:
-    """The loss terms, and each image's most convincing false alarm as `[B, (double circle, log odds)]`."""
+def compute_losses(network: IrisNetwork, batch: Batch) -> tuple[dict[str, Array], dict[str, Array]]:
+    """The loss terms, and false alarms.
+
+    For the batch's `images` and its `crops`, the alarms are each one's most convincing mistake,
+    `[B, (double circle, log odds)]`.
+    """
     config = network.config
     scan = network.scan(batch["images"], training=config.TRAIN_BN)
     terms = _rpn_losses(network, scan, batch)
-    roi_terms, alarms = _roi_losses(network, scan, batch)
+    alarms = {}
+    roi_terms, alarms["images"] = _roi_losses(network, scan, batch)
     terms |= roi_terms
     if config.MASK_HEAD == "pixels":
-        terms |= _crop_losses(network, batch)
+        crop_terms, alarms["crops"] = _crop_losses(network, batch)
+        terms |= crop_terms
     return {name: ops.mean(values) for name, values in terms.items()}, alarms
 
 
@@ -110,7 +117,7 @@ def _feature_mask_loss(
     return _weighted_mean(ops.reshape(_mask_loss(logits, labels), (size, count)), is_positive)
 
 
-def _crop_losses(network: IrisNetwork, batch: Batch) -> dict[str, Array]:
+def _crop_losses(network: IrisNetwork, batch: Batch) -> tuple[dict[str, Array], Array]:
     start, is_iris = batch["crop_starts"], batch["crop_is_iris"]
     reading = network.read_crops(batch["crops"], start)
     labels = _polar_labels(network, batch["crop_masks"], start[:, None])
@@ -120,11 +127,13 @@ def _crop_losses(network: IrisNetwork, batch: Batch) -> dict[str, Array]:
         batch["crop_trusted"][:, index] * _boundary_loss(boundary, tf.gather(truth, part, axis=1), x, y)
         for index, (boundary, part) in enumerate([(reading.iris, IRIS), (reading.pupil, PUPIL)])
     ]
-    return {
+    terms = {
         "mrcnn_mask_loss": 8 * _mask_loss(reading.mask_logits, labels),
         "boundary_loss": boundaries[0] + boundaries[1],
-        "verify_loss": 0.5 * ops.binary_crossentropy(is_iris, reading.score_logits, from_logits=True),
+        "verify_loss": ops.binary_crossentropy(is_iris, reading.score_logits, from_logits=True),
     }
+    odds = ops.where(is_iris > 0, _UNCHOSEN, reading.score_logits)
+    return terms, ops.concatenate([nest(measured_circles(reading, start), ops), odds[:, None]], axis=1)
 
 
 def _boundary_loss(boundary: Boundary, circle: Array, x: Array, y: Array) -> Array:
@@ -151,9 +160,9 @@ def _polar_labels(network: IrisNetwork, masks: Array, circles: Array) -> Array:
 
 
 def _mask_loss(logits: Array, labels: Array) -> Array:
-    """Mean binary cross-entropy of each polar mask against `[..., (usable, known)]`."""
+    """Mean binary cross-entropy of each polar mask against `[..., (usable, weight)]`."""
     losses = ops.binary_crossentropy(labels[..., 0], logits, from_logits=True)
-    return ops.mean(losses * labels[..., 1], axis=(1, 2))
+    return ops.mean(losses * labels[..., 1], axis=(1, 2)) * (255 / ORDINARY_WEIGHT)
 
 
 def _ious(circles: Array, batch: Batch) -> Array:

@@ -12,14 +12,14 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from mrcnn_iris.cluster import spread_map
 from mrcnn_iris.errors import ImageError, IrisError
 from mrcnn_iris.images import read_image
-from mrcnn_iris.parallel import threaded_map, with_progress
+from mrcnn_iris.parallel import with_progress
 from mrcnn_iris.reports.overlay import draw_irises
 from mrcnn_iris.segmentation.inputs import Input
 from mrcnn_iris.segmentation.journal import Journal, open_journal
 from mrcnn_iris.segmentation.naming import PAGE, RESULTS, mask_file, overlay_file, strip_files
-from mrcnn_iris.segmentation.pipeline import Segmenter
 from mrcnn_iris.segmentation.results import Record, error_record, write_picture, write_result
 from mrcnn_iris.segmentation.runtime import SHIPPED_GRAPH, load_segmenter
 
@@ -28,13 +28,18 @@ _NAME_ERRORS = (errno.ENAMETOOLONG, errno.EISDIR, errno.ENOTDIR, errno.EEXIST, e
 
 
 def segment_files(
-    inputs: Sequence[Input], out: Path, weights: Path | None = None, overlays: bool = True
+    inputs: Sequence[Input],
+    out: Path,
+    weights: Path | None = None,
+    overlays: bool = True,
+    cluster: str | None = None,
 ) -> Counter[str]:
     """Writes `results.jsonl` and the pictures, and returns how many images have each status.
 
     An image that `out` already holds, from the same file and the same weights, is not segmented again.
+    `cluster` is the address of a Ray cluster whose machines see the same files.
     """
-    segmenter = load_segmenter(weights, threads=1)
+    load_segmenter(weights, threads=1)  # Bad weights are refused before anything is written.
     network = _file_stamp(weights or SHIPPED_GRAPH)
     stamps = [f"{network} {_file_stamp(item.path)} {item.name!a}" for item in inputs]
     counts: Counter[str] = Counter()
@@ -42,8 +47,8 @@ def segment_files(
         with open_journal(out) as journal:
             todo = _clear_unfinished(inputs, stamps, journal, out, overlays)
             (out / PAGE).unlink(missing_ok=True)
-            work = partial(segment_file, segmenter, out, overlays)
-            fresh = threaded_map(work, (item for item in inputs if item.stem in todo))
+            work = partial(segment_file, weights and weights.absolute(), out.absolute(), overlays)
+            fresh = spread_map(work, (item for item in inputs if item.stem in todo), cluster)
             with closing(fresh), (out / RESULTS).open("w", encoding="utf-8", buffering=1) as results:
                 for item, stamp in zip(with_progress(inputs, len(inputs)), stamps, strict=True):
                     record = _next_record(item, stamp, journal, fresh)
@@ -55,11 +60,11 @@ def segment_files(
     return counts
 
 
-def segment_file(segmenter: Segmenter, out: Path, overlays: bool, item: Input) -> Record:
+def segment_file(weights: Path | None, out: Path, overlays: bool, item: Input) -> Record:
     """Segments one file, writes its pictures and returns its line."""
     try:
         image = read_image(item.path)
-        irises = segmenter.segment(image)
+        irises = load_segmenter(weights, threads=1).segment(image)
         if overlays:
             write_picture(out / overlay_file(item.stem), draw_irises(image, irises))
         return write_result(out, item.name, item.stem, image.shape, irises)

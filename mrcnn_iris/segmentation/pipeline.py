@@ -21,6 +21,8 @@ _ZOOM = 2.5
 _SMALLEST_RADIUS = 4
 _LONGEST_ASPECT = 16
 _HOPELESS_ODDS = -3.0
+_CERTAIN_ODDS = 4.0
+"""An iris with these log odds ends the search for a better one."""
 _MOST_PASSES = 4
 _SETTLED = 0.04
 """A pass that moves the circles by less than this share of the iris radius is the last."""
@@ -49,12 +51,17 @@ class Segmenter:
         found: list[_Candidate] = []
         for scale in self._scales(image.shape):
             for candidate in self._search(image, scale):
-                if self.config.MASK_HEAD == "pixels" and not _overlaps(candidate, found):
+                if any(other.odds > _CERTAIN_ODDS and _overlap(candidate, other) for other in found):
+                    continue
+                if self.config.MASK_HEAD == "pixels":
                     candidate = self._measure(image, candidate)
-                if self._is_iris(candidate, image.shape) and not _overlaps(candidate, found):
-                    found.append(candidate)
+                # Irises never overlap, so of two that do, the more likely one stands.
+                rivals = [other.odds for other in found if _overlap(candidate, other)]
+                if self._is_iris(candidate, image.shape) and candidate.odds > max(rivals, default=-math.inf):
+                    found = [candidate, *(other for other in found if not _overlap(candidate, other))]
             # Beside an iris near the smallest anchor there may be another that this scale missed.
-            if any(iris.circles[4] * scale > 1.4 * min(self.config.RPN_ANCHOR_SCALES) for iris in found):
+            large = 1.4 * min(self.config.RPN_ANCHOR_SCALES) / scale
+            if any(iris.odds > _CERTAIN_ODDS and iris.circles[4] > large for iris in found):
                 break
         found.sort(key=lambda candidate: -candidate.odds)
         return [self._paste(image, candidate) for candidate in found[: self.config.DETECTION_MAX_INSTANCES]]
@@ -125,10 +132,8 @@ def scaled_input(image: np.ndarray, scale: float) -> Window:
     return view(image, matrix, tuple(shape))
 
 
-def _overlaps(candidate: _Candidate, others: list[_Candidate]) -> bool:
-    """Irises never overlap, so the one that was accepted first stands."""
-    a = candidate.circles
-    return any(math.hypot(*(a[:2] - b[:2])) < 0.9 * (a[4] + b[4]) for b, *_ in others)
+def _overlap(a: _Candidate, b: _Candidate) -> bool:
+    return bool(math.hypot(*(a.circles[:2] - b.circles[:2])) < 0.9 * (a.circles[4] + b.circles[4]))
 
 
 def _probability(odds: float) -> float:

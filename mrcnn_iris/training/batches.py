@@ -14,7 +14,7 @@ from mrcnn_iris.training.examples import ExamplePool
 Fields = dict[str, np.ndarray]
 
 _JITTERED = 6
-_NEGATIVE_CROPS = 0.14
+_NEGATIVE_CROPS = 0.22
 _ABSENT = np.array([0, 0, 0, 0, 2, 1], np.float32)
 
 
@@ -37,7 +37,7 @@ class Batches:
         | `circles`, `trusted` | `[B, G, 6]`, `[B, G, 2]` | |
         | `present`, `wanted` | `[B, G]` | 1 for an iris; 1 if it is large enough and in view to be learnt |
         | `jittered` | `[B, 6, 6]` | RoIs near the irises |
-        | `masks` | `[B, H, W, G × (usable, known)]` | For the "features" head |
+        | `masks` | `[B, H, W, G × (usable, weight)]` | For the "features" head |
         | `crops`, `crop_masks` | `[C, side, side, 3 or 2]` | For the "pixels" head, as are the rest |
         | `crop_starts`, `crop_circles` | `[C, 6]` | The circles to unwrap with, and the true ones |
         | `crop_trusted`, `crop_is_iris` | `[C, 2]`, `[C]` | |
@@ -53,9 +53,9 @@ class Batches:
         return fields
 
     def remember(self, images: np.ndarray, alarms: np.ndarray) -> None:
-        """Keeps the detector's false alarms, as hard negatives for the mask head's own score."""
+        """Keeps false alarms, as hard negatives for the mask head's own score."""
         for image, alarm in zip(images, alarms, strict=True):
-            if alarm[6] > -2.5 and alarm[4] > 9:
+            if alarm[6] > -1.5 and alarm[4] > 9:
                 self._alarms.append((image.copy(), alarm[:6].copy()))
 
     def _draw(self, rng: np.random.Generator, has_iris: bool | None = None) -> Example:
@@ -117,18 +117,15 @@ class Batches:
 
     def _negative(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray] | None:
         """A picture, and a double circle in it that is no iris."""
-        if self._alarms and rng.random() < 0.75:
+        if self._alarms and rng.random() < 0.5:
             return self._alarms[int(rng.integers(len(self._alarms)))]
-        example = self._pool.draw(rng)
-        if len(example.circles) == 1 and rng.random() < 0.3:
+        example = self._pool.draw(rng, False if self._pool.has_negatives and rng.random() < 0.7 else None)
+        if len(example.circles) == 1 and rng.random() < 0.4:
             return augmentation.close_eye(example, rng).image, augmentation.jitter(
                 example.circles[0], rng, 1.5
             )
-        size = np.array(example.image.shape[1::-1])
-        centre, radius = size * rng.random(2), size.min() * rng.uniform(0.05, 0.35)
-        if (np.hypot(*(example.circles[:, :2] - centre).T) < example.circles[:, 4] + radius / 2).any():
-            return None
-        return example.image, np.array([*centre, *centre, radius, radius * rng.uniform(0.2, 0.5)], np.float32)
+        decoy = augmentation.decoy(example, rng)
+        return None if decoy is None else (example.image, decoy)
 
 
 def _or_unknown(labels: np.ndarray | None, shape: tuple[int, int]) -> np.ndarray:

@@ -98,7 +98,7 @@ class Stepper:
     def step(self, batch: Any, rate: float) -> tuple[dict[str, float], list[tuple[np.ndarray, np.ndarray]]]:
         """Learns from a distributed batch. A loss that is not finite is an error, and changes no weight.
 
-        Returns the losses, and the images and false alarms of each local device.
+        Returns the losses, and this process's pictures with their false alarms.
         """
         local = self._strategy.experimental_local_results
         terms, gradients, alarms = self._gradients(batch)
@@ -107,8 +107,11 @@ class Stepper:
             raise TrainingError(f"not finite: {', '.join(broken)}")
         self.optimizer.learning_rate.assign(rate)
         self._update(gradients)
-        shown = zip(local(batch["images"]), local(alarms), strict=True)
-        return losses, [(images.numpy(), found.numpy()) for images, found in shown]
+        return losses, [
+            (pictures.numpy(), found.numpy())
+            for name in alarms
+            for pictures, found in zip(local(batch[name]), local(alarms[name]), strict=True)
+        ]
 
     def state(self) -> dict[str, np.ndarray]:
         """The optimiser's variables, under names that say which layers it trains."""

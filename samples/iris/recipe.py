@@ -18,7 +18,7 @@ from mrcnn_iris.images import find_images
 
 SHARES = {"iitd": 0.26, "portraits": 0.22, "oz": 0.19, "oz-rendered": 0.08}
 RENDERED_SHARE = 0.13
-EYELESS_SHARE = 0.06
+EYELESS_SHARE = 0.09
 
 
 class RecipeConfig(Config):

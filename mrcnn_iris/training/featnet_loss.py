@@ -8,14 +8,16 @@ import numpy as np
 
 from mrcnn_iris.geometry.circles import Array
 from mrcnn_iris.network.backend import ops
+from mrcnn_iris.network.layers import wrap_pad
 from mrcnn_iris.recognition.featnet_input import FRAGILE
 from mrcnn_iris.recognition.real_valued import feature_distances, shifted_products
 
 _TURN = 1 / 8
 """How far two strips of one eye may be turned."""
 _PAPER_MARGIN = 0.2
-_MARGIN_RATIO = 1.3
+_MARGIN_RATIO = 1.2
 _HARDNESS = 30.0
+_LID_WEIGHT = 5.0
 _FAR = 1e4
 
 
@@ -36,19 +38,35 @@ def compact_loss(features: Array, valid: Array, same: np.ndarray) -> Array:
     used = ops.sqrt(bits * bits + 1e-4) - 1e-2
     shifts = _shifts(features, 2 * _TURN)
     typical = 0.4 * float(np.prod(features.shape[1:]))
-    compared = shifted_products(used, used, shifts, ops) + 30
-    similarity = shifted_products(bits, bits, shifts, ops) / ops.sqrt(compared * typical)
+    scale = ops.rsqrt((shifted_products(used, used, shifts, ops) + 30) * typical)
+    # Two images of one sitting share their lids, so agreement beside the mask earns a positive nothing.
+    inner = bits * _away_from_edges(valid)
     near = len(shifts) // 4
-    positive = ops.max(similarity[..., near:-near], axis=-1)
-    negatives = _HARDNESS * ops.where(same[..., None], -1.0, similarity)
+    positive = ops.max((shifted_products(inner, inner, shifts, ops) * scale)[..., near:-near], axis=-1)
+    negatives = _HARDNESS * ops.where(
+        same[..., None], -1.0, shifted_products(bits, bits, shifts, ops) * scale
+    )
     # One threshold serves all eyes, so the batch's hardest negative counts as much as the anchor's own.
     own = ops.logsumexp(negatives, axis=(1, 2))
     negative = (own + ops.logsumexp(own)) / (2 * _HARDNESS)
     hinges = ops.softplus(12 * (_MARGIN_RATIO * negative[:, None] - positive))
-    return ops.sum(hinges * _positives(same)) / _positives(same).sum()
+    return ops.sum(hinges * _positives(same)) / _positives(same).sum() + _LID_WEIGHT * _lid_bias(bits, valid)
 
 
 LOSSES = {"compact": compact_loss, "paper": paper_loss}
+
+
+def _away_from_edges(valid: Array) -> Array:
+    """1 where all around a cell is valid, falling to near 0 at the edge of the mask."""
+    return ops.average_pool(wrap_pad(valid, 0, 4), (3, 9), 1, "same")[:, :, 4:-4] ** 2
+
+
+def _lid_bias(bits: Array, valid: Array) -> Array:
+    """How well the mask nearby predicts a bit. It does so wherever a lid's shadow gets into the code."""
+    beside = ops.image.extract_patches(wrap_pad(1 - valid, 1, 6), (3, 13), strides=1) * valid
+    beside, bits = (ops.reshape(maps, (-1, maps.shape[-1])) for maps in (beside, bits))
+    means = ops.matmul(ops.transpose(bits), beside) / (ops.sum(beside, axis=0) + 1)
+    return ops.mean(means * means)
 
 
 def _shifts(features: Array, turn: float) -> range:

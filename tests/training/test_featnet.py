@@ -50,8 +50,11 @@ def test_the_loss_allows_for_shifts_and_masks(architecture):
         np.ones((4, 8, 128, 1), np.float32),
     )
     features[1, :, :40], valid[1, :, :40] = 100, 0
-    assert float(LOSSES[architecture](features, valid, SAME)) < 0.01
-    assert float(LOSSES[architecture](features[[0, 2, 1, 3]], valid[[0, 2, 1, 3]], SAME)) > 0.2
+    right, wrong = (
+        float(LOSSES[architecture](features[order], valid[order], SAME))
+        for order in ([0, 1, 2, 3], [0, 2, 1, 3])
+    )
+    assert right < wrong / 5
 
 
 def test_the_papers_network_trains_and_gives_binary_templates():

@@ -80,9 +80,7 @@ def compare_with_resnet(image: np.ndarray) -> None:
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     resnet = tf.function(keras.applications.ResNet101(include_top=False, weights=None))
     theirs = median_seconds(resnet, [tf.zeros((1, 320, 448, 3))] * 7)
-    print(
-        f"IrisRCNN.detect: {ours * 1e3:.1f} ms, {megabytes:.0f} MB; ResNet-101 takes {theirs / ours:.1f} times that"
-    )
+    print(f"detect: {ours * 1e3:.1f} ms, {megabytes:.0f} MB; ResNet-101 takes {theirs / ours:.1f} times that")
 
 
 def main(args: argparse.Namespace, scratch: Path) -> None:

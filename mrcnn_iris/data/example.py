@@ -25,7 +25,7 @@ class Example:
     trusted: np.ndarray
     """bool `[N, (iris, pupil)]`."""
     maps: list[np.ndarray | None]
-    """For each iris, uint8 `[H, W, (usable, weight)]`, weight 0 where unknown; None where there is no mask."""
+    """For each iris, uint8 `[H, W, (usable, weight)]`, weight 0 where unknown; None without a mask."""
 
     @classmethod
     def from_labels(cls, image: np.ndarray, labels: Labels) -> "Example":

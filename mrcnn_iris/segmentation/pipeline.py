@@ -20,7 +20,7 @@ _NO_START = np.zeros((0, 6), np.float32)
 _ZOOM = 2.5
 _SMALLEST_RADIUS = 4
 _LONGEST_ASPECT = 16
-_HOPELESS_ODDS = -3.0
+_HOPELESS_ODDS = -2.5
 _CERTAIN_ODDS = 4.0
 """An iris with these log odds ends the search for a better one."""
 _MOST_PASSES = 4
@@ -85,12 +85,14 @@ class Segmenter:
 
     def _measure(self, image: np.ndarray, found: _Candidate) -> _Candidate:
         """Reads the iris at full resolution, again from the improved circles until they settle."""
-        circles = found.circles
+        circles, verdicts = found.circles, []
         for index in range(_MOST_PASSES):
             crop = view(image, around_iris(circles), (CROP_SIDE, CROP_SIDE))
             result = self._graph(crop.pixels, transform(circles[None], crop.matrix))
             start, circles = circles, transform(np.asarray(result["circles"])[0], crop.inverse)
-            odds = (found.odds + float(result["odds"][0])) / 2
+            # Every pass counts, or circles that wander until something looks like an iris would win.
+            verdicts.append(float(result["odds"][0]))
+            odds = (found.odds + sum(verdicts) / len(verdicts)) / 2
             settled = index > 0 and np.abs(circles - start).max() < _SETTLED * circles[4]
             if settled or odds < _HOPELESS_ODDS or circles[4] < _SMALLEST_RADIUS:
                 break

@@ -1,4 +1,4 @@
-"""The finest variation of a picture, which tells when one camera left the same noise on two of them.
+"""The fine variation of a picture, which tells when one camera left the same noise on two of them.
 
 Such noise is fixed to the sensor's pixels and not to the eye. It is therefore folded by pixel position
 into a small tile, which shows nothing of the eye.
@@ -14,13 +14,13 @@ from mrcnn_iris.segmentation.texture import local_mean
 
 _TILE = (31, 33)
 """Sides that share no factor with JPEG's blocks."""
-_REACH = 1.2
+_REACH = 4
 """Pixels. What is finer than this is grain."""
 _CHANCE = 0.15
-"""Independent grains correlate with a deviation of 0.05."""
-_LEAD = 2.2
+"""Independent grains seldom correlate more."""
+_LEAD = 2.8
 """Codes must agree this much better than grains: a coarse noise shows more in the code than in the grain."""
-_SAME_PICTURE = 0.8
+_SAME_PICTURE = 0.75
 """Noise that made codes agree this well would have failed the quality gate."""
 GRAIN_BYTES = math.ceil(math.prod(_TILE) / 8)
 

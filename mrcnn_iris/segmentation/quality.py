@@ -1,12 +1,13 @@
 """How good an iris is, and whether it is good enough to compare."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mrcnn_iris.images import to_grey
-from mrcnn_iris.segmentation.texture import SATURATED, TEXTURE_SHAPE, texture, without_glare
+from mrcnn_iris.segmentation.texture import SATURATED, TEXTURE_SHAPE, local_mean, texture, without_glare
 
 if TYPE_CHECKING:
     from mrcnn_iris.segmentation.iris import Iris
@@ -15,15 +16,17 @@ MIN_RADIUS = 25.0
 MIN_USABLE_AREA = 0.3
 MAX_DILATION = 0.8
 MAX_SATURATION = 0.4
-MIN_CONTRAST = 0.5
-MIN_COHERENCE = 0.12
-MIN_SHARPNESS = 0.37
+MIN_CONTRAST = 0.3
+MIN_COHERENCE = 0.1
+MIN_SHARPNESS = 0.38
 
-_STEPS = (4, 6, 12)
-"""Columns of the texture, for fine, middle and coarse detail: about 32, 21 and 11 cycles a turn."""
-_CHANCE = 0.02
-"""The share of the noise that passes for pattern."""
-_NOISE_REACH = 1.8
+_FINE, _MIDDLE, _COARSE = 4, 6, 12
+"""Columns of the texture, for detail of about 32, 21 and 11 cycles a turn."""
+_LEAK, _CHANCE = 0.25, 0.02
+"""The share of the noise that passes for pattern, between near rows and between far ones."""
+_DETAIL_REACH = 1.2
+"""Pixels over which even the finest pattern carries on."""
+_NOISE_REACH = 2.2
 """Pixels beyond which a sensor's noise no longer correlates."""
 
 
@@ -67,13 +70,16 @@ def measure_quality(iris: "Iris") -> Quality:
     grey, mask = to_grey(iris.strip), iris.strip_mask
     usable = without_glare(grey, mask)
     values, valid = texture(grey, usable)
-    gap = int(min(np.ceil(_NOISE_REACH * TEXTURE_SHAPE[0] / max(iris.iris.r - iris.pupil.r, 1)), 5))
-    (fine, fine_total), (middle, middle_total), (coarse, _) = (
-        _energy(values, valid, step, gap) for step in _STEPS
-    )
+    rows_per_pixel = TEXTURE_SHAPE[0] / max(iris.iris.r - iris.pupil.r, 1)
+    near, far = (min(math.ceil(reach * rows_per_pixel), 5) for reach in (_DETAIL_REACH, _NOISE_REACH))
+    (close, total), (distant, _) = (_energy(values, valid, _FINE, gap) for gap in (near, far))
+    fine = max(close - _LEAK * (total - close), distant - _CHANCE * total, 0)
+    coarse = _energy(values, valid, _COARSE, near)[0]
+    # The finest texture of a sharp iris is as short-lived as noise, so it is smoothed away first.
+    middle, middle_total = _energy(local_mean(values, valid, (0.1, 2.5)), valid, _MIDDLE, far)
     return Quality(
         usable_area=float(usable.mean()),
-        sharpness=(max(fine - _CHANCE * fine_total, 0) / max(coarse, fine, 1e-9)) ** 0.5,
+        sharpness=(fine / max(coarse, fine, 1e-9)) ** 0.5,
         contrast=middle**0.5,
         coherence=min(middle / max(middle_total, 1e-9), 1),
         saturation=float((grey >= SATURATED).mean()),

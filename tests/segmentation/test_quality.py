@@ -33,5 +33,11 @@ def test_noise_does_not_pass_for_pattern():
     assert quality(EYE.image + noise).contrast == pytest.approx(quality(EYE.image).contrast, rel=0.2)
 
 
+def test_a_sharp_fine_texture_is_not_taken_for_noise():
+    rng = np.random.default_rng(0)
+    fine = rng.normal(0, 12, (240, 320, 1))
+    assert quality((EYE.image - 100.0) * 0.6 + 100 + fine).problem is None
+
+
 def test_an_empty_mask_is_mostly_hidden():
     assert "mostly hidden" in quality(EYE.image, EYE.mask & False).problem

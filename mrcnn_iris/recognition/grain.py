@@ -14,11 +14,11 @@ from mrcnn_iris.segmentation.texture import local_mean
 
 _TILE = (31, 33)
 """Sides that share no factor with JPEG's blocks."""
-_REACH = 4
+_REACH = 2.5
 """Pixels. What is finer than this is grain."""
 _CHANCE = 0.15
 """Independent grains seldom correlate more."""
-_LEAD = 2.8
+_LEAD = 3.0
 """Codes must agree this much better than grains: a coarse noise shows more in the code than in the grain."""
 _SAME_PICTURE = 0.75
 """Noise that made codes agree this well would have failed the quality gate."""

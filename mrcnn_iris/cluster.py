@@ -1,5 +1,6 @@
 """Work on many images across the machines of a Ray cluster."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from itertools import islice
@@ -24,7 +25,7 @@ def spread_map(
         raise IrisError('a cluster needs Ray: in the checkout, run pip install ".[ray]"') from None
     if not ray.is_initialized():
         try:
-            ray.init(cluster, logging_level="error", log_to_driver=False)
+            ray.init(cluster, logging_level=logging.ERROR, log_to_driver=False)
         except (OSError, ValueError) as error:
             raise IrisError(f"{cluster}: cannot reach a Ray cluster: {str(error).splitlines()[0]}") from error
     return _on_ray(ray, function, items)

@@ -46,7 +46,7 @@ def vary_light(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Grey or tinted, uneven, dim or over-exposed."""
     if rng.random() < 0.3:
         # Skin in infrared looks most like the red channel.
-        mix = np.float32(rng.dirichlet((3, 1, 0.5)))
+        mix = rng.dirichlet((3, 1, 0.5)).astype(np.float32)
         image = cv2.cvtColor(cv2.transform(image, mix[None]), cv2.COLOR_GRAY2RGB)
         tint = np.ones(3)
     else:

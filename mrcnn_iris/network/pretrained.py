@@ -45,16 +45,17 @@ def cache_folder() -> Path:
 
 def load_coco(network: IrisNetwork, path: Path | None = None) -> None:
     """Loads `mask_rcnn_coco.h5` into the paper's configuration, all but the five output layers."""
-    if path is None and not (path := cache_folder() / "mask_rcnn_coco.h5").is_file():
+    cached = cache_folder() / "mask_rcnn_coco.h5"
+    if path is None and not cached.is_file():
         try:
-            with urllib.request.urlopen(COCO_URL, timeout=30) as response, atomic_write(path) as scratch:
+            with urllib.request.urlopen(COCO_URL, timeout=30) as response, atomic_write(cached) as scratch:
                 with scratch.open("wb") as file:
                     shutil.copyfileobj(response, file)
                 read_weights(scratch)
         except (OSError, WeightsError) as error:
-            raise WeightsError(f"cannot download {COCO_URL} ({error}): save it as {path}") from error
+            raise WeightsError(f"cannot download {COCO_URL} ({error}): save it as {cached}") from error
     settings = network.config.to_dict() | {"RESNET_VARIANT": "matterport", "BACKBONE": "resnet101"}
-    apply_weights(network, replace(read_weights(path), settings=settings), OUTPUT_LAYERS)
+    apply_weights(network, replace(read_weights(path or cached), settings=settings), OUTPUT_LAYERS)
 
 
 def load_backbone(network: IrisNetwork, source: str) -> None:

@@ -42,7 +42,8 @@ class Batches:
         | `crop_starts`, `crop_circles` | `[C, 6]` | The circles to unwrap with, and the true ones |
         | `crop_trusted`, `crop_is_iris` | `[C, 2]`, `[C]` | |
         """
-        config, fields = self._config, {}
+        config = self._config
+        fields: Fields = {}
         kinds = [(self._image, config.IMAGES_PER_GPU)]
         if config.MASK_HEAD == "pixels":
             kinds.append((self._crop, config.CROPS_PER_GPU))

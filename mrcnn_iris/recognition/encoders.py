@@ -10,12 +10,14 @@ import numpy as np
 
 from mrcnn_iris.errors import WeightsError
 from mrcnn_iris.geometry.rubber_sheet import STRIP_SHAPE
-from mrcnn_iris.recognition.featnet_input import FRAGILE, INPUTS
+from mrcnn_iris.recognition.featnet_input import INPUTS
 from mrcnn_iris.recognition.template import Template
 from mrcnn_iris.recognition.thresholds import Calibration, Tail
 from mrcnn_iris.segmentation.runtime import open_session
 from mrcnn_iris.segmentation.texture import local_mean, shrink_mask, shrink_strip
 
+_FRAGILE = 0.3
+"""A feature within this many deviations of the mean gives no usable bit."""
 _FLAT = 1e-3
 """A response below this is rounding error, which has no sign worth a bit."""
 
@@ -96,7 +98,7 @@ class FeatNet(Encoder):
         if valid.any():
             usable = features[valid[..., 0]]
             features = (features - usable.mean(axis=0)) / (usable.std(axis=0) + _FLAT)
-        return Template(features > 0, valid & (abs(features) > FRAGILE), self.fingerprint)
+        return Template(features > 0, valid & (abs(features) > _FRAGILE), self.fingerprint)
 
     @cached_property
     def _session(self) -> Any:

@@ -4,9 +4,6 @@ import numpy as np
 
 from mrcnn_iris.segmentation.texture import local_mean, texture
 
-FRAGILE = 0.5
-"""A feature within this many deviations of the mean gives no usable bit."""
-
 
 def compact_input(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The texture at an even contrast. What is masked is zero, so that it cannot reach any bit."""

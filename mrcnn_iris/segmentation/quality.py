@@ -17,7 +17,7 @@ MIN_USABLE_AREA = 0.3
 MAX_DILATION = 0.8
 MAX_SATURATION = 0.4
 MIN_CONTRAST = 0.3
-MIN_COHERENCE = 0.1
+MIN_COHERENCE = 0.12
 MIN_SHARPNESS = 0.38
 
 _FINE, _MIDDLE, _COARSE = 4, 6, 12
@@ -72,11 +72,10 @@ def measure_quality(iris: "Iris") -> Quality:
     values, valid = texture(grey, usable)
     rows_per_pixel = TEXTURE_SHAPE[0] / max(iris.iris.r - iris.pupil.r, 1)
     near, far = (min(math.ceil(reach * rows_per_pixel), 5) for reach in (_DETAIL_REACH, _NOISE_REACH))
-    (close, total), (distant, _) = (_energy(values, valid, _FINE, gap) for gap in (near, far))
-    fine = max(close - _LEAK * (total - close), distant - _CHANCE * total, 0)
+    fine = _pattern_energy(values, valid, _FINE, near, far)[0]
     coarse = _energy(values, valid, _COARSE, near)[0]
     # The finest texture of a sharp iris is as short-lived as noise, so it is smoothed away first.
-    middle, middle_total = _energy(local_mean(values, valid, (0.1, 2.5)), valid, _MIDDLE, far)
+    middle, middle_total = _pattern_energy(local_mean(values, valid, (0.1, 2.5)), valid, _MIDDLE, near, far)
     return Quality(
         usable_area=float(usable.mean()),
         sharpness=(fine / max(coarse, fine, 1e-9)) ** 0.5,
@@ -86,6 +85,14 @@ def measure_quality(iris: "Iris") -> Quality:
         radius=iris.iris.r,
         dilation=iris.pupil.r / iris.iris.r,
     )
+
+
+def _pattern_energy(
+    values: np.ndarray, valid: np.ndarray, step: int, near: int, far: int
+) -> tuple[float, float]:
+    """`_energy` from near rows or from far ones, whichever shows more pattern than noise could explain."""
+    (close, total), (distant, _) = (_energy(values, valid, step, gap) for gap in (near, far))
+    return max(close - _LEAK * (total - close), distant - _CHANCE * total, 0), total
 
 
 def _energy(values: np.ndarray, valid: np.ndarray, step: int, gap: int) -> tuple[float, float]:

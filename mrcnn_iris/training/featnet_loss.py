@@ -9,13 +9,14 @@ import numpy as np
 from mrcnn_iris.geometry.circles import Array
 from mrcnn_iris.network.backend import ops
 from mrcnn_iris.network.layers import wrap_pad
-from mrcnn_iris.recognition.featnet_input import FRAGILE
 from mrcnn_iris.recognition.real_valued import feature_distances, shifted_products
 
 _TURN = 1 / 8
 """How far two strips of one eye may be turned."""
 _PAPER_MARGIN = 0.2
 _MARGIN_RATIO = 1.2
+_DEAD_ZONE = 0.5
+"""Where a soft bit is half on."""
 _HARDNESS = 30.0
 _LID_WEIGHT = 5.0
 _FAR = 1e4
@@ -34,7 +35,7 @@ def paper_loss(features: Array, valid: Array, same: np.ndarray) -> Array:
 
 def compact_loss(features: Array, valid: Array, same: np.ndarray) -> Array:
     """The same with a soft hinge and the hardest negatives, on a smooth form of the matcher's distance."""
-    bits = valid * (ops.tanh(2.5 * (features - FRAGILE)) + ops.tanh(2.5 * (features + FRAGILE))) / 2
+    bits = valid * (ops.tanh(2.5 * (features - _DEAD_ZONE)) + ops.tanh(2.5 * (features + _DEAD_ZONE))) / 2
     used = ops.sqrt(bits * bits + 1e-4) - 1e-2
     shifts = _shifts(features, 2 * _TURN)
     typical = 0.4 * float(np.prod(features.shape[1:]))

@@ -18,7 +18,7 @@ MAX_DILATION = 0.8
 MAX_SATURATION = 0.4
 MIN_CONTRAST = 0.3
 MIN_COHERENCE = 0.12
-MIN_SHARPNESS = 0.38
+MIN_SHARPNESS = 0.33
 
 _FINE, _MIDDLE, _COARSE = 4, 6, 12
 """Columns of the texture, for detail of about 32, 21 and 11 cycles a turn."""

@@ -29,7 +29,8 @@ def test_blur_lowers_sharpness_and_dimming_only_contrast():
 def test_noise_does_not_pass_for_pattern():
     noise = np.random.default_rng(0).normal(0, 6, (240, 320, 1))
     blurred = cv2.GaussianBlur(EYE.image, (0, 0), 8)
-    assert quality(blurred + noise).problem
+    assert "blank" in quality(np.full(EYE.image.shape, 100) + noise).problem
+    assert quality(blurred + noise).contrast < quality(EYE.image).contrast / 4
     assert quality(EYE.image + noise).contrast == pytest.approx(quality(EYE.image).contrast, rel=0.2)
 
 

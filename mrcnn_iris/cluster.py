@@ -1,8 +1,10 @@
 """Work on many images across the machines of a Ray cluster."""
 
 import logging
+import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -40,7 +42,7 @@ def _on_ray(
     try:
         while True:
             while len(pending) < ahead and (chunk := list(islice(remaining, _CHUNK))):
-                pending.append(task.remote(shared, chunk))
+                pending.append(task.remote(shared, chunk, os.getcwd()))
             if not pending:
                 return
             yield from ray.get(pending.popleft())
@@ -53,5 +55,8 @@ def _on_ray(
             ray.cancel(reference)
 
 
-def _apply(function: Callable[[Item], Result], chunk: list[Item]) -> list[Result]:
+def _apply(function: Callable[[Item], Result], chunk: list[Item], folder: str) -> list[Result]:
+    """Runs in the caller's folder, so that relative paths mean what they do there."""
+    with suppress(OSError):
+        os.chdir(folder)
     return [function(item) for item in chunk]

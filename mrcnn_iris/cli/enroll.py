@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from mrcnn_iris.cli.matching_options import add_decision, add_gallery, decision_options
+from mrcnn_iris.cli.options import add_cluster
 from mrcnn_iris.cli.verdicts import note_eyes
 from mrcnn_iris.errors import IrisError
 from mrcnn_iris.images import find_images
@@ -30,13 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="enrol many eyes, each named by its folder or by its file, as a path below the folder given",
     )
     add_decision(parser, "the gallery's own, or featnet for a new one")
+    add_cluster(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     groups = _group(args.images, args.id, args.id_from)
     gallery = Gallery(args.gallery, **decision_options(args))
     status = 0
-    for id, outcome in gallery.enroll_many(groups, eye=args.eye):
+    for id, outcome in gallery.enroll_many(groups, eye=args.eye, cluster=args.ray):
         if isinstance(outcome, IrisError):
             status = max(status, 1 if isinstance(outcome, EnrolmentRefused) else 2)
             print(f"{id!r} not enrolled: {outcome}", file=sys.stderr)

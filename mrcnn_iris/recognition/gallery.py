@@ -5,6 +5,7 @@ import sqlite3
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from mrcnn_iris.recognition import gallery_file
 from mrcnn_iris.recognition.capture import Capture, Eye, EyeSource, capture
 from mrcnn_iris.recognition.comparison import Comparison, decide, doubt
 from mrcnn_iris.recognition.encoder_files import EncoderSource, load_encoder
+from mrcnn_iris.recognition.encoders import Encoder
 from mrcnn_iris.recognition.enrolment import EnrolmentRefused, join
 from mrcnn_iris.recognition.gallery_store import Entry, GalleryStore
 from mrcnn_iris.recognition.matching import MAX_ROTATION, match
@@ -98,22 +100,23 @@ class Gallery:
 
         Raises `EnrolmentRefused` for a poor picture, one of another eye, or an eye that has another id.
         """
-        return self._enroll(id, self._captures(images, eye))
+        return self._enroll(id, _captures(self.encoder, self.weights, eye, images))
 
     def enroll_many(
-        self, images: Mapping[str, EyeSource | Sequence[EyeSource]], *, eye: str | None = None
+        self,
+        images: Mapping[str, EyeSource | Sequence[EyeSource]],
+        *,
+        eye: str | None = None,
+        cluster: str | None = None,
     ) -> Iterator[tuple[str, Enrolment | IrisError]]:
-        """`enroll` for each id, encoding on every core. Yields each outcome once it is stored."""
-        from mrcnn_iris.parallel import threaded_map
+        """`enroll` for each id, encoding on every core. Yields each outcome once it is stored.
 
-        def encode(id: str) -> list[Capture] | IrisError:
-            try:
-                _checked(id)
-                return self._captures(images[id], eye)
-            except IrisError as error:
-                return error
+        `cluster` is the address of a Ray cluster to encode on, whose machines see the same files.
+        """
+        from mrcnn_iris.cluster import spread_map
 
-        for id, pictures in zip(images, threaded_map(encode, images), strict=True):
+        encode = partial(_captures_or_error, self.encoder, self.weights, eye)
+        for id, pictures in zip(images, spread_map(encode, images.items(), cluster), strict=True):
             try:
                 yield id, pictures if isinstance(pictures, IrisError) else self._enroll(id, pictures)
             except EnrolmentRefused as refusal:
@@ -156,14 +159,6 @@ class Gallery:
         with self._store.transaction() as connection:
             return self._store.read(connection, _checked(id)) is not None
 
-    def _captures(self, images: EyeSource | Sequence[EyeSource], eye: str | None) -> list[Capture]:
-        several = images if isinstance(images, Sequence) and not isinstance(images, str) else [images]
-        if not several:
-            raise GalleryError("expected at least one image to enrol")
-        return [
-            capture(one, self.encoder, self.weights, eye, f"image {n}") for n, one in enumerate(several, 1)
-        ]
-
     def _enroll(self, id: str, pictures: list[Capture]) -> Enrolment:
         id = _checked(id)
         with self._store.transaction(write=True) as connection:
@@ -203,6 +198,29 @@ class Gallery:
 
     def _threshold(self, refined: bool = False, eyes: int = 1) -> float:
         return self.encoder.tail(refined).threshold(self.fmr, self.max_rotation, eyes)
+
+
+def _captures(
+    encoder: Encoder, weights: StrPath | None, eye: str | None, images: EyeSource | Sequence[EyeSource]
+) -> list[Capture]:
+    several = images if isinstance(images, Sequence) and not isinstance(images, str) else [images]
+    if not several:
+        raise GalleryError("expected at least one image to enrol")
+    return [capture(one, encoder, weights, eye, f"image {n}") for n, one in enumerate(several, 1)]
+
+
+def _captures_or_error(
+    encoder: Encoder,
+    weights: StrPath | None,
+    eye: str | None,
+    enrolment: tuple[str, EyeSource | Sequence[EyeSource]],
+) -> list[Capture] | IrisError:
+    id, images = enrolment
+    try:
+        _checked(id)
+        return _captures(encoder, weights, eye, images)
+    except IrisError as error:
+        return error
 
 
 def _checked(id: str) -> str:

@@ -52,7 +52,7 @@ def scene(
     if choice > 0.94 and len(example.circles) == 1:
         example, shut = close_eye(example, rng), True
     else:
-        example, shut = _cut_by_frame(example, rng, 0.08), False
+        example, shut = _cut_by_frame(example, rng, 0.12), False
 
     canvas = np.array(shape[::-1])
     matrix = _framing(example, canvas, radii, rng)
@@ -77,7 +77,7 @@ def crop(
     pose = np.eye(2, 3)
     if vary:
         pose[:, :2] = _pose(rng)
-        example = _cut_by_frame(example, rng, 0.12) if start is None else example
+        example = _cut_by_frame(example, rng, 0.16) if start is None else example
     start = _start(transform(example.circles[0], pose), rng) if start is None else transform(start, pose)
     matrix = around_iris(start)
     cropped, start = example.warped(compose(matrix, pose), (CROP_SIDE, CROP_SIDE)), transform(start, matrix)
@@ -148,7 +148,7 @@ def _start(circles: np.ndarray, rng: Generator) -> np.ndarray:
 def _pose(rng: Generator) -> np.ndarray:
     """A 2×2 matrix of unit area: a tilt, perhaps a mirror, and a little foreshortening."""
     spread = rng.choice((8, 30, 120), p=(0.62, 0.31, 0.07))
-    stretch = np.exp(rng.normal(0, 0.04) * (rng.random() < 0.3))
+    stretch = np.exp(rng.normal(0, 0.06) * (rng.random() < 0.3))
     return _turn(rng.normal(0, spread)) @ np.diag([rng.choice((-1, 1)) * stretch, 1 / stretch])
 
 

@@ -7,13 +7,16 @@ import cv2
 import numpy as np
 
 from mrcnn_iris.data.labels import Labels
+from mrcnn_iris.data.strokes import dense
 from mrcnn_iris.geometry.circles import IRIS, PUPIL, disc_mask, double_circle, nest, transform
 from mrcnn_iris.geometry.window import scaling, view
 from mrcnn_iris.images import to_grey
 
-ORDINARY_WEIGHT = 102
+ORDINARY_WEIGHT = 64
 """The weight of a labelled pixel. Clutter on the iris has 255, as it is small and does much harm."""
 
+_DARK_IRIS = 60
+"""In an iris below this grey level, lashes cannot be told by their darkness."""
 _RIM = np.exp(2j * np.pi * np.arange(16) / 16)
 
 
@@ -90,8 +93,29 @@ def _label_map(image: np.ndarray, labels: Labels, index: int) -> np.ndarray:
     known = np.ones_like(usable)
     if not labels.pupil_marked[index]:
         known &= ~(usable & disc_mask((*circles[:2], 0.7 * circles[4]), usable.shape))
+    weights = np.full(usable.shape, ORDINARY_WEIGHT, np.uint8)
     if usable.any():
-        # Labellers often paint over reflections. They would teach the mask that glare is iris.
+        # Labellers often paint over reflections and lashes. They would teach the mask that these are iris.
         grey = to_grey(image)
-        known &= ~(usable & (grey > max(170, (np.median(grey[usable]) + 2 * 255) / 3)))
-    return np.stack([usable, known], axis=-1) * np.array([255, ORDINARY_WEIGHT], np.uint8)
+        level = np.median(grey[usable])
+        known &= ~(usable & (grey > max(170, (level + 2 * 255) / 3)))
+        if level > _DARK_IRIS:
+            known &= ~(usable & _hanging_lashes(grey < 0.5 * level, usable, circles))
+        weights[_gaps(usable, circles)] = 255
+    return np.stack([usable * np.uint8(255), weights * known], axis=-1)
+
+
+def _hanging_lashes(dark: np.ndarray, usable: np.ndarray, circles: np.ndarray) -> np.ndarray:
+    """Dense darkness well inside a mask. Along its edge, the labeller's line for the lid stands."""
+    pupil = disc_mask(circles[PUPIL] * (1, 1, 1.1), usable.shape)
+    inside = cv2.distanceTransform((usable | pupil).astype(np.uint8), cv2.DIST_L2, 3) > 0.1 * circles[4]
+    return inside & dense((dark & ~pupil).astype(np.float32), circles[4])
+
+
+def _gaps(usable: np.ndarray, circles: np.ndarray) -> np.ndarray:
+    """The holes and notches of a mask, other than the pupil: where its labels do leave clutter out."""
+    inner = usable | disc_mask(circles[PUPIL], usable.shape)
+    outline = cv2.convexHull(cv2.findNonZero(usable.astype(np.uint8)))
+    gaps = (cv2.fillConvexPoly(np.zeros(usable.shape, np.uint8), outline, 1) > 0) & ~inner
+    # A sliver along an edge is only a boundary that is not quite round.
+    return cv2.morphologyEx(gaps.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0

@@ -18,7 +18,7 @@ from mrcnn_iris.data.layouts import load_dataset
 from mrcnn_iris.evaluation.curves import plot_rocs
 from mrcnn_iris.evaluation.error_rates import Scores
 from mrcnn_iris.geometry.rubber_sheet import STRIP_SHAPE
-from mrcnn_iris.recognition.capture import choose_eye, usable_strip
+from mrcnn_iris.recognition.capture import choose_eye
 from mrcnn_iris.recognition.encoder_files import save_encoder
 from mrcnn_iris.recognition.encoders import FeatNet
 from mrcnn_iris.recognition.real_valued import feature_distances
@@ -36,7 +36,7 @@ def distances(dataset: Dataset, finder: IrisFinder, encoder: FeatNet) -> np.ndar
     def features(image_id: int) -> tuple[np.ndarray, np.ndarray]:
         iris = choose_eye(finder.find(dataset, image_id, dataset.load_image(image_id)))
         blank = np.zeros(STRIP_SHAPE, np.uint8), np.zeros(STRIP_SHAPE, bool)
-        return encoder.features(*(usable_strip(iris) if iris else blank))
+        return encoder.features(*(iris.pattern if iris else blank))
 
     count = dataset.num_images
     maps, masks = (np.array(part, np.float32) for part in zip(*map_images(features, count), strict=True))

@@ -16,16 +16,16 @@ from mrcnn_iris.data.layouts import load_dataset
 from mrcnn_iris.data.synthetic import EyelessDataset, RenderedDataset
 from mrcnn_iris.images import find_images
 
-SHARES = {"iitd": 0.26, "portraits": 0.22, "oz": 0.19, "oz-rendered": 0.08}
-RENDERED_SHARE = 0.13
-EYELESS_SHARE = 0.09
+SHARES = {"iitd": 0.27, "portraits": 0.23, "oz": 0.18, "oz-rendered": 0.07}
+RENDERED_SHARE = 0.15
+EYELESS_SHARE = 0.08
 
 
 class RecipeConfig(Config):
     IMAGES_PER_GPU = 12
     CROPS_PER_GPU = 18
     STEPS_PER_EPOCH = 250
-    EPOCHS = 35
+    EPOCHS = 84
     LEARNING_RATE = 0.0015
 
 
@@ -36,8 +36,8 @@ def run(args: argparse.Namespace) -> int:
     from mrcnn_iris.model import IrisRCNN
 
     train = {load_dataset(args.data / name, "train"): share for name, share in SHARES.items()}
-    train[RenderedDataset(2000)] = RENDERED_SHARE
-    train[EyelessDataset(count=1200)] = EYELESS_SHARE
+    train[RenderedDataset(3000)] = RENDERED_SHARE
+    train[EyelessDataset(count=1500)] = EYELESS_SHARE
     train[EyelessDataset(path for folder in args.eyeless for path in find_images(folder))] = EYELESS_SHARE
 
     model = IrisRCNN("training", RecipeConfig(), args.logs)

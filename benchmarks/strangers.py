@@ -18,7 +18,7 @@ from mrcnn_iris.data.layouts import load_dataset
 from mrcnn_iris.evaluation.error_rates import Scores
 from mrcnn_iris.evaluation.recognition import decisions
 from mrcnn_iris.geometry.window import centred, view
-from mrcnn_iris.recognition.capture import choose_eye, encode_eye, usable_strip
+from mrcnn_iris.recognition.capture import choose_eye, encode_eye
 from mrcnn_iris.recognition.encoder_files import SHIPPED, load_encoder
 from mrcnn_iris.recognition.encoders import Encoder
 from mrcnn_iris.recognition.matching import distance_table
@@ -90,7 +90,7 @@ def one_camera(data: Path, subset: str, encoders: dict[str, Encoder]) -> None:
 
 def other_camera(root: Path, subset: str, encoders: dict[str, Encoder]) -> None:
     found = [choose_eye(segment(info["path"])) for info in load_dataset(root, subset).image_info]
-    strips = [usable_strip(iris) for iris in found if iris and not iris.quality.problem]
+    strips = [iris.pattern for iris in found if iris and not iris.quality.problem]
     for name, encoder in encoders.items():
         sides = (
             [encoder.encode(strip[:, ::step], mask[:, ::step]) for strip, mask in strips] for step in (1, -1)

@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--encoder", metavar="NAME|FILE", help="train on from featnet, or from an encoder file"
     )
     for name, least, default, text in (
-        ("--steps", 1, 2000, "batches of 16 eyes"),
-        ("--copies", 0, 8, "degraded copies of each image"),
+        ("--steps", 1, 4000, "batches of 16 eyes"),
+        ("--copies", 0, 12, "degraded copies of each image"),
         ("--rendered", 0, 150, "rendered eyes to add"),
         ("--seed", 0, 0, "for copies, batches and new weights"),
     ):

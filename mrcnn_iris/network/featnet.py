@@ -9,13 +9,13 @@ import numpy as np
 
 from mrcnn_iris.geometry.circles import Array
 from mrcnn_iris.geometry.rubber_sheet import STRIP_SHAPE
-from mrcnn_iris.network.backend import keras, ops
+from mrcnn_iris.network.backend import keras, ops, tf
 from mrcnn_iris.network.layers import wrap_pad
 from mrcnn_iris.segmentation.texture import TEXTURE_SHAPE
 
 _WIDTH = 32
 _CHANNELS = 4
-_TREND_SIGMA = 7
+_TREND_SIGMA = 20
 """Columns of the code. Slower changes follow the lids and the light, which strangers share."""
 
 
@@ -45,10 +45,16 @@ def compact_featnet() -> Any:
     The shape of the lids, which strangers share, therefore cannot set a bit.
     """
     inputs = keras.Input((*TEXTURE_SHAPE, 2))
-    x = _conv(inputs[..., :1], _WIDTH, (8, 16), "filters", strides=4, use_bias=False)
+    # 8×16 filters at stride 4. Written on one channel, they take oneDNN fifty times as long to train.
+    x = keras.layers.Conv2D(_WIDTH, (2, 4), use_bias=False, name="filters")(
+        _Fold(4)(_Pad(2, 6)(inputs[..., :1]))
+    )
     amplitudes = ops.concatenate([ops.abs(x), keras.layers.AveragePooling2D(4)(inputs[..., 1:])], axis=-1)
     coarse = _conv(amplitudes, 32, (2, 4), "coarse1", strides=2, activation="relu")
     context = keras.layers.UpSampling2D(2)(_conv(coarse, 32, (3, 5), "coarse2"))
+    # Blur and noise are the whole picture's, and decide which filters can be believed.
+    overall = keras.layers.Dense(32, activation="relu", name="overall1")(_MaskedMean()(amplitudes))
+    context += keras.layers.Dense(32, name="overall2")(overall)
     for block in ("block1", "block2", "block3"):
         mixed = _conv(x, _WIDTH, (3, 3), f"{block}_filters", gain=0.3, use_bias=False)
         amplitudes = ops.abs(ops.concatenate([x, mixed], axis=-1))
@@ -64,7 +70,7 @@ ARCHITECTURES = {"compact": compact_featnet, "paper": paper_featnet}
 
 
 class Standardise(keras.layers.Layer):
-    """Interpolates maps to the columns of `valid`, and leaves them without trend and of unit deviation."""
+    """Interpolates maps to the columns of `valid`, without trend and of unit deviation taken together."""
 
     def call(self, maps: Array, valid: Array) -> Array:
         columns = valid.shape[2]
@@ -76,7 +82,8 @@ class Standardise(keras.layers.Layer):
         lines = ops.matmul(ops.transpose(maps, (0, 1, 3, 2)), lanczos)
         valid = ops.transpose(valid, (0, 1, 3, 2))
         lines -= ops.matmul(lines * valid, near) / (ops.matmul(valid, near) + 1e-3)
-        energy, count = (ops.sum(x, (1, 3), keepdims=True) for x in (lines * lines * valid, valid))
+        energies = ops.mean(lines * lines, axis=2, keepdims=True) * valid
+        energy, count = (ops.sum(x, (1, 3), keepdims=True) for x in (energies, valid))
         return ops.transpose(lines / ops.sqrt(energy / (count + 1) + 1e-6), (0, 1, 3, 2))
 
 
@@ -94,6 +101,25 @@ def _conv(
     return keras.layers.Conv2D(filters, size, strides, kernel_initializer=initializer, name=name, **options)(
         padded
     )
+
+
+class _Fold(keras.layers.Layer):
+    """Moves each square of cells into the channels."""
+
+    def __init__(self, side: int) -> None:
+        super().__init__()
+        self.side = side
+
+    def call(self, maps: Array) -> Array:
+        return tf.nn.space_to_depth(maps, self.side)
+
+
+class _MaskedMean(keras.layers.Layer):
+    """The log of each channel's mean over the usable cells. The last channel is the mask."""
+
+    def call(self, maps: Array) -> Array:
+        totals = ops.sum(maps * maps[..., -1:], axis=(1, 2), keepdims=True)
+        return ops.log(totals / (totals[..., -1:] + 1) + 0.01)
 
 
 class _Pad(keras.layers.Layer):

@@ -7,7 +7,7 @@ import numpy as np
 
 from mrcnn_iris.data.dataset import Dataset
 from mrcnn_iris.errors import DatasetError
-from mrcnn_iris.recognition.capture import choose_eye, usable_strip
+from mrcnn_iris.recognition.capture import choose_eye
 from mrcnn_iris.recognition.encoders import Encoder
 from mrcnn_iris.recognition.matching import distance_table
 from mrcnn_iris.recognition.refinement import vote
@@ -44,7 +44,7 @@ def calibrate(encoder: Encoder, dataset: Dataset, finder: IrisFinder) -> Encoder
         versions = [iris, *(finder.poor_copy(image, iris, rng) for _ in range(_POOR_COPIES))] if iris else []
         return [
             _Sample(
-                encoder.encode(*(plane[:, ::step] for plane in usable_strip(one))),
+                encoder.encode(*(plane[:, ::step] for plane in one.pattern)),
                 eyes[image_id],
                 version,
                 step < 0,

@@ -4,18 +4,15 @@ import os
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from mrcnn_iris.errors import ConfigError
 from mrcnn_iris.files import StrPath
 from mrcnn_iris.geometry.circles import Circle
-from mrcnn_iris.images import ImageSource, to_grey
+from mrcnn_iris.images import ImageSource
 from mrcnn_iris.recognition.encoders import Encoder
 from mrcnn_iris.recognition.grain import measure_grain
 from mrcnn_iris.recognition.template import Template
 from mrcnn_iris.segmentation.iris import Iris
 from mrcnn_iris.segmentation.runtime import segment
-from mrcnn_iris.segmentation.texture import without_glare
 
 EyeSource = ImageSource | Iris
 """A picture, or an iris already found in one."""
@@ -62,7 +59,7 @@ def encode_eye(irises: list[Iris], encoder: Encoder, name: str, eye: str | None 
     iris = choose_eye(irises, eye)
     if iris is None:
         return Capture(name, "no iris was found")
-    strip, mask = usable_strip(iris)
+    strip, mask = iris.pattern
     used = Eye(iris.iris, 1 + sum(other.iris.x < iris.iris.x for other in irises), len(irises))
     return Capture(
         name,
@@ -85,9 +82,3 @@ def choose_eye(irises: list[Iris], eye: str | None = None) -> Iris | None:
     good = [iris for iris in irises if not iris.quality.problem] or irises[:1]
     peers = [iris for iris in (irises if eye else good) if iris.iris.r > 0.6 * good[0].iris.r]
     return (max if eye == "right" else min)(peers, key=lambda iris: iris.iris.x)
-
-
-def usable_strip(iris: Iris) -> tuple[np.ndarray, np.ndarray]:
-    """What an encoder is given: the grey strip, and the mask less any glare that it let through."""
-    strip = to_grey(iris.strip)
-    return strip, without_glare(strip, iris.strip_mask)

@@ -36,7 +36,7 @@ def degrade(
 
 def _blur(pixels: np.ndarray, radius: float, rng: np.random.Generator) -> np.ndarray:
     """Defocus, or a camera that moved."""
-    sigma = rng.uniform(0.2, 1.7 if rng.random() < 0.85 else 2.6) * np.sqrt(radius / 55)
+    sigma = rng.uniform(0.3, 2.1 if rng.random() < 0.85 else 2.8) * np.sqrt(radius / 55)
     if rng.random() < 0.8:
         return cv2.GaussianBlur(pixels, (0, 0), sigma)
     kernel = np.zeros((15, 15), np.float32)
@@ -49,8 +49,8 @@ def _blur(pixels: np.ndarray, radius: float, rng: np.random.Generator) -> np.nda
 def _light(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Another exposure and tone curve, shadows, and the veil that a cornea reflects."""
     shading = 1 + rng.uniform(0, 0.15) * _clouds(pixels, 7, rng)
-    veil = rng.uniform(0, 0.12) * (1 + 0.3 * _clouds(pixels, 12, rng)) * (rng.random() < 0.4)
-    return pixels.clip(0, 1) ** np.exp(rng.uniform(-0.4, 0.45)) * rng.uniform(0.4, 1.15) * shading + veil
+    veil = rng.uniform(0, 0.12) * (1 + 0.3 * _clouds(pixels, 12, rng)) * (rng.random() < 0.3)
+    return pixels.clip(0, 1) ** np.exp(rng.uniform(-0.4, 0.45)) * rng.uniform(0.3, 1.1) * shading + veil
 
 
 def _dazzle(pixels: np.ndarray, iris: np.ndarray, rng: np.random.Generator) -> np.ndarray:

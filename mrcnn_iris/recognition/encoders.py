@@ -3,7 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,15 +11,16 @@ import numpy as np
 from mrcnn_iris.errors import WeightsError
 from mrcnn_iris.geometry.rubber_sheet import STRIP_SHAPE
 from mrcnn_iris.recognition.featnet_input import INPUTS
+from mrcnn_iris.recognition.log_gabor import FLAT, Code, phase_code
 from mrcnn_iris.recognition.template import Template
 from mrcnn_iris.recognition.thresholds import Calibration, Tail
 from mrcnn_iris.segmentation.runtime import open_session
-from mrcnn_iris.segmentation.texture import local_mean, shrink_mask, shrink_strip
 
 _FRAGILE = 0.3
 """A feature within this many deviations of the mean gives no usable bit."""
-_FLAT = 1e-3
-"""A response below this is rounding error, which has no sign worth a bit."""
+_MASEK_GRID, _MASEK_WAVELENGTH = (20, 240), 18
+_COARSE_WAVELENGTH = 17
+"""Columns of the FeatNet's 128: seven and a half cycles a turn."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,25 +53,13 @@ class LogGabor(Encoder):
     """Masek's code: the phase quadrant of one 1-D log-Gabor filter along each row, 20×240×2 bits."""
 
     name = "log-gabor"
-    GRID = (20, 240)
-    WAVELENGTH = 18
-    BANDWIDTH = 0.5
 
     @property
     def fingerprint(self) -> str:
         return self.name
 
     def encode(self, strip: np.ndarray, mask: np.ndarray) -> Template:
-        values, usable = shrink_strip(strip, self.GRID), shrink_mask(mask, self.GRID)
-        values -= values[usable].mean() if usable.any() else 0
-        # Masek fills in one mean for the whole strip, which draws the mask's outline into the code.
-        values = np.where(usable, values, local_mean(values, usable, (0.1, self.WAVELENGTH / 2)))
-        frequencies = np.fft.rfftfreq(self.GRID[1])[1:]
-        gains = np.exp(-(np.log(frequencies * self.WAVELENGTH) ** 2) / (2 * np.log(self.BANDWIDTH) ** 2))
-        response = np.fft.ifft(np.fft.rfft(values) * np.r_[0, gains], self.GRID[1])
-        usable &= abs(response) > _FLAT
-        code = np.stack([response.real > 0, response.imag > 0], axis=-1)
-        return Template(code, np.stack([usable, usable], axis=-1), self.fingerprint)
+        return Template(*phase_code(strip, mask, _MASEK_GRID, _MASEK_WAVELENGTH), self.fingerprint)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -90,16 +79,29 @@ class FeatNet(Encoder):
     def features(self, strip: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The real-valued maps `[rows, angle, C]`, and bool `[rows, angle, 1]` of where they are valid."""
         inputs = INPUTS[self.architecture](strip, mask)
-        features, valid = self._session.run(None, {"strips": inputs[None]})
+        features, valid = _session(self.graph).run(None, {"strips": inputs[None]})
         return features[0], valid[0] > 0
 
     def encode(self, strip: np.ndarray, mask: np.ndarray) -> Template:
         features, valid = self.features(strip, mask)
         if valid.any():
-            usable = features[valid[..., 0]]
-            features = (features - usable.mean(axis=0)) / (usable.std(axis=0) + _FLAT)
-        return Template(features > 0, valid & (abs(features) > _FRAGILE), self.fingerprint)
+            seen = features[valid[..., 0]]
+            features = (features - seen.mean(axis=0)) / (seen.std() + FLAT)
+        code, usable = features > 0, valid & (abs(features) > _FRAGILE)
+        if self.architecture == "compact":
+            code, usable = _with_coarse_phases((code, usable), strip, mask)
+        return Template(code, usable, self.fingerprint)
 
-    @cached_property
-    def _session(self) -> Any:
-        return open_session(self.graph)
+
+def _with_coarse_phases(learnt: Code, strip: np.ndarray, mask: np.ndarray) -> Code:
+    """Adds four channels of a coarse log-Gabor code, which errs on other pairs than the learnt bits do."""
+    rows, columns, _ = learnt[0].shape
+    phases = phase_code(strip, mask, (2 * rows, columns), _COARSE_WAVELENGTH)
+    code, usable = (np.dstack([own, more[::2], more[1::2]]) for own, more in zip(learnt, phases, strict=True))
+    return code, usable
+
+
+@lru_cache(maxsize=8)
+def _session(graph: bytes) -> Any:
+    """Kept apart from the encoder, which can then be sent to another machine."""
+    return open_session(graph)

@@ -4,10 +4,13 @@ import numpy as np
 
 from mrcnn_iris.segmentation.texture import local_mean, texture
 
+_LIGHTING = 30
+"""Columns. Wide, because blur and noise leave little but the coarsest pattern."""
+
 
 def compact_input(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The texture at an even contrast. What is masked is zero, so that it cannot reach any bit."""
-    values, usable = texture(grey, mask)
+    values, usable = texture(grey, mask, _LIGHTING)
     values = values.round(2)  # A flat strip stays flat.
     energy = values * values
     spread = np.sqrt((energy.sum() / max(usable.sum(), 1) + local_mean(energy, usable, (2.5, 8))) / 2 + 0.1)

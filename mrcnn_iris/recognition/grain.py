@@ -29,7 +29,7 @@ def measure_grain(strip: np.ndarray, mask: np.ndarray, circles: np.ndarray) -> b
     """One bit for each cell of the tile."""
     columns_per_pixel = STRIP_SHAPE[1] / (math.pi * float(circles[IRIS][2] + circles[PUPIL][2]))
     # Along the angle only, which leaves out the rings that all eyes have.
-    fine = (strip - local_mean(strip, mask, (0.1, min(max(_REACH * columns_per_pixel, 1), 16))))[mask]
+    fine = (strip - local_mean(strip, mask, (0.1, min(max(round(_REACH * columns_per_pixel), 1), 16))))[mask]
     x, y = (axis[mask].round().astype(np.int32) for axis in STRIP.points(circles))
     tile = np.bincount(y % _TILE[0] * _TILE[1] + x % _TILE[1], np.tanh(fine / 4), math.prod(_TILE))
     return np.packbits(tile > np.median(tile)).tobytes()

@@ -9,7 +9,9 @@ import numpy as np
 from mrcnn_iris.geometry.circles import IRIS, PUPIL, Circle
 from mrcnn_iris.geometry.rubber_sheet import STRIP, unwrap
 from mrcnn_iris.geometry.window import Window, scaling
+from mrcnn_iris.images import to_grey
 from mrcnn_iris.segmentation.quality import Quality, measure_quality
+from mrcnn_iris.segmentation.texture import without_clutter
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,12 @@ class Iris:
         height, width = self.image_shape
         inside = (x >= -0.5) & (x <= width - 0.5) & (y >= -0.5) & (y <= height - 0.5)
         return inside & (STRIP.sample(self.usable, self.circles, cv2.BORDER_CONSTANT) > 0)
+
+    @cached_property
+    def pattern(self) -> tuple[np.ndarray, np.ndarray]:
+        """What an encoder is given: the grey strip, and `strip_mask` less any glare and lashes."""
+        grey = to_grey(self.strip)
+        return grey, without_clutter(grey, self.strip_mask)
 
     @cached_property
     def mask(self) -> np.ndarray:

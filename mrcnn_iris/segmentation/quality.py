@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mrcnn_iris.images import to_grey
-from mrcnn_iris.segmentation.texture import SATURATED, TEXTURE_SHAPE, local_mean, texture, without_glare
+from mrcnn_iris.segmentation.texture import SATURATED, TEXTURE_SHAPE, local_mean, texture
 
 if TYPE_CHECKING:
     from mrcnn_iris.segmentation.iris import Iris
@@ -20,6 +19,7 @@ MIN_CONTRAST = 0.3
 MIN_COHERENCE = 0.12
 MIN_SHARPNESS = 0.33
 
+_LIGHTING = 10
 _FINE, _MIDDLE, _COARSE = 4, 6, 12
 """Columns of the texture, for detail of about 32, 21 and 11 cycles a turn."""
 _LEAK, _CHANCE = 0.25, 0.02
@@ -33,7 +33,7 @@ _NOISE_REACH = 2.2
 @dataclass(frozen=True)
 class Quality:
     usable_area: float
-    """The share of the strip that is iris and free of glare."""
+    """The share of the strip that is iris and free of glare and lashes."""
     sharpness: float
     """The amplitude of the pattern's fine detail over that of its coarse detail, up to 1."""
     contrast: float
@@ -67,9 +67,8 @@ class Quality:
 
 def measure_quality(iris: "Iris") -> Quality:
     """The quality measures of a segmented iris."""
-    grey, mask = to_grey(iris.strip), iris.strip_mask
-    usable = without_glare(grey, mask)
-    values, valid = texture(grey, usable)
+    grey, usable = iris.pattern
+    values, valid = texture(grey, usable, _LIGHTING)
     rows_per_pixel = TEXTURE_SHAPE[0] / max(iris.iris.r - iris.pupil.r, 1)
     near, far = (min(math.ceil(reach * rows_per_pixel), 5) for reach in (_DETAIL_REACH, _NOISE_REACH))
     fine = _pattern_energy(values, valid, _FINE, near, far)[0]

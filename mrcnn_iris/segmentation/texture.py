@@ -1,27 +1,45 @@
 """The iris's own pattern in a strip, apart from glare and lighting."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
 TEXTURE_SHAPE = (32, 256)
 SATURATED = 250
-_LIGHTING_SIGMA = 10
-"""Columns of the texture. What changes more slowly than this along the angle is taken for lighting."""
 _SECTOR = 27
 """In columns of half the texture's size: 76°, twice the width of a large reflection."""
 _LEAST_SPREAD = 1.5
+_DAZZLING = 60
+"""Grey levels above the iris."""
 
 
-def without_glare(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """The mask less what is saturated or stands far out above the iris's pattern, and the halo of both."""
+def without_clutter(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The mask less the glare and the lashes that it let through. Strangers can share both."""
     known = shrink_mask(mask, TEXTURE_SHAPE)
     if not known.any():
         return mask
-    excess = _above_lighting(shrink_strip(grey, TEXTURE_SHAPE), known)
+    values = shrink_strip(grey, TEXTURE_SHAPE)
+    level = np.median(values[known][::3])
+    # Glare that the mask leaves out already has a halo too.
+    bright = shrink_mask(grey >= SATURATED, TEXTURE_SHAPE, 0) | (~known & (values > level + _DAZZLING))
+    clutter = _glare(values, known, bright) | _lashes(values / max(level, 1), known)
+    return mask & (cv2.resize(clutter.view(np.uint8), mask.shape[::-1], interpolation=cv2.INTER_NEAREST) == 0)
+
+
+def _glare(values: np.ndarray, known: np.ndarray, bright: np.ndarray) -> np.ndarray:
+    """What is `bright` or stands far out above the iris's pattern, with its halo."""
+    excess = _above_lighting(values, known)
     spread = max(1.5 * float(np.median(abs(excess[known][::3]))), _LEAST_SPREAD)
-    glare = shrink_mask(grey >= SATURATED, TEXTURE_SHAPE, 0) | (cv2.blur(excess, (7, 5)) > 3 * spread)
-    glare = _grown(glare | (_grown(glare, 4) & (excess > 2 * spread)), 1)
-    return mask & (cv2.resize(glare.view(np.uint8), mask.shape[::-1], interpolation=cv2.INTER_NEAREST) == 0)
+    glare = bright | (cv2.blur(excess, (7, 5)) > 3 * spread)
+    return _grown(glare | (_grown(glare, 4) & (excess > 2 * spread)), 1)
+
+
+def _lashes(tones: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """What is dark, beside darkness outside the mask. `tones` are shares of the iris's grey level."""
+    lid = ~known & (tones < 0.75)
+    lid[:3] = False  # The pupil's rim.
+    return _grown(lid, 4) & (cv2.blur(tones, (5, 3)) < 0.6)
 
 
 def shrink_mask(mask: np.ndarray, shape: tuple[int, int], share: float = 0.5) -> np.ndarray:
@@ -36,20 +54,28 @@ def shrink_strip(strip: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 
 def local_mean(values: np.ndarray, mask: np.ndarray, sigma: tuple[float, float]) -> np.ndarray:
     """The Gaussian mean of the usable values near each cell; `sigma` is (rows, columns). The angle wraps."""
-    reach = int(3 * sigma[1]) + 1
-    both = np.stack([values * mask, mask], axis=-1, dtype=np.float32)
-    both = cv2.copyMakeBorder(both, 0, 0, reach, reach, cv2.BORDER_WRAP)
-    both = cv2.GaussianBlur(both, (0, 0), sigma[1], sigmaY=sigma[0])[:, reach:-reach]
-    return both[..., 0] / np.maximum(both[..., 1], 1e-6)
+    rows, columns = mask.shape
+    both = np.stack([values * mask, mask], dtype=np.float32) @ _blur_matrix(columns, sigma[1], wraps=True)
+    sums, weights = _blur_matrix(rows, sigma[0], wraps=False) @ both
+    return sums / np.maximum(weights, 1e-6)
 
 
-def texture(grey: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def texture(grey: np.ndarray, mask: np.ndarray, lighting: float) -> tuple[np.ndarray, np.ndarray]:
     """Grey levels less the lighting, float32 `[32, 256]` and zero where unusable, and their mask.
 
+    What changes more slowly along the angle than over `lighting` columns is taken for lighting.
     Rings and the two boundaries, which every eye has, go with the lighting.
     """
     values, usable = shrink_strip(grey, TEXTURE_SHAPE), shrink_mask(mask, TEXTURE_SHAPE, 0.99)
-    return (values - local_mean(values, usable, (0.3, _LIGHTING_SIGMA))) * usable, usable
+    return (values - local_mean(values, usable, (0.3, lighting))) * usable, usable
+
+
+@lru_cache(maxsize=64)
+def _blur_matrix(size: int, sigma: float, wraps: bool) -> np.ndarray:
+    """A Gaussian blur as a product, whose cost does not grow with `sigma`."""
+    apart = abs(np.arange(size)[:, None] - np.arange(size))
+    apart = np.minimum(apart, size - apart) if wraps else apart
+    return (np.exp(-0.5 * (apart / sigma) ** 2) * (apart <= 4 * sigma)).astype(np.float32)
 
 
 def _grown(region: np.ndarray, rows: int) -> np.ndarray:

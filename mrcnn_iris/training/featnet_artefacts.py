@@ -7,7 +7,7 @@ import numpy as np
 
 from mrcnn_iris.geometry.circles import double_circle
 from mrcnn_iris.geometry.rubber_sheet import unwrap
-from mrcnn_iris.segmentation.texture import without_glare
+from mrcnn_iris.segmentation.texture import without_clutter
 
 _RADIUS = 50
 _CIRCLES = double_circle((64, 64, _RADIUS), (64, 64, 0.38 * _RADIUS))
@@ -23,7 +23,7 @@ class Artefacts(NamedTuple):
 
     def paint(self, strip: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         painted = (strip * self.shade + self.glare).clip(0, 255).astype(np.uint8)
-        return painted, without_glare(painted, mask & self.open)
+        return painted, without_clutter(painted, mask & self.open)
 
 
 def random_artefacts(rng: np.random.Generator) -> Artefacts:

@@ -18,7 +18,7 @@ _MARGIN_RATIO = 1.2
 _DEAD_ZONE = 0.5
 """Where a soft bit is half on."""
 _HARDNESS = 30.0
-_LID_WEIGHT = 5.0
+_LID_WEIGHT = 2.0
 _FAR = 1e4
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mrcnn_iris.data.dataset import Dataset
 from mrcnn_iris.data.rendering import render_eye
-from mrcnn_iris.recognition.capture import choose_eye, usable_strip
+from mrcnn_iris.recognition.capture import choose_eye
 from mrcnn_iris.recognition.featnet_input import INPUTS
 from mrcnn_iris.recognition.samples import LABELS, IrisFinder, map_images, people
 from mrcnn_iris.segmentation.iris import Iris
@@ -87,5 +87,5 @@ def _with_copies(
 ) -> list[Strip]:
     rng = np.random.default_rng(seed)
     irises = [iris, *(finder.poor_copy(image, iris, rng) for _ in range(copies))]
-    strips = (usable_strip(one) for one in irises if one)
+    strips = (one.pattern for one in irises if one)
     return [Strip(grey, np.packbits(mask, axis=1)) for grey, mask in strips if mask.mean() > _LEAST_USABLE]

@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 from mrcnn_iris.errors import WeightsError
-from mrcnn_iris.recognition.capture import usable_strip
 from mrcnn_iris.recognition.encoder_files import SHIPPED, load_encoder, save_encoder
 from mrcnn_iris.recognition.encoders import LogGabor
 
@@ -23,9 +22,10 @@ def test_a_flat_strip_gives_no_bits_whatever_its_mask(name, iris_of):
     assert not load_encoder(name).encode(np.full(mask.shape, 90, np.uint8), mask & False).mask.any()
 
 
-def test_what_is_masked_cannot_reach_a_featnet_bit(iris_of):
-    strip, mask = usable_strip(iris_of(0, openness=0.7))
-    a, b = (load_encoder().encode(np.where(mask, strip, level), mask) for level in (0, 255))
+@pytest.mark.parametrize("name", SHIPPED)
+def test_what_is_masked_cannot_reach_a_bit(name, iris_of):
+    strip, mask = iris_of(0, openness=0.7).pattern
+    a, b = (load_encoder(name).encode(np.where(mask, strip, level), mask) for level in (0, 255))
     assert (a.signs == b.signs).all()
 
 

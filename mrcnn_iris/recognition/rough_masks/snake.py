@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from mrcnn_iris.segmentation.texture import local_mean, shrink_mask, shrink_strip, without_glare
+from mrcnn_iris.segmentation.texture import local_mean, shrink_mask, shrink_strip, without_clutter
 
 _GRID = (32, 128)
 _FLOW_STEPS, _FLOW_SMOOTHNESS = 40, 0.2
@@ -20,7 +20,7 @@ _INNER_ROWS = slice(2, 10)
 
 def snake_mask(strip: np.ndarray) -> np.ndarray:
     """Usable on the pupil's side of the snake. Reflections, which it cannot follow, are cut by level."""
-    clear = without_glare(strip, np.ones(strip.shape, bool))
+    clear = without_clutter(strip, np.ones(strip.shape, bool))
     unlike = _unlike_iris(strip, clear)
     flow = gradient_vector_flow(np.tanh(6 * np.gradient(unlike, axis=0).clip(0)))[0]
     start = np.minimum(_first_guess(unlike, np.pi / 2), _first_guess(unlike, -np.pi / 2))

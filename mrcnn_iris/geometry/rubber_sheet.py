@@ -7,6 +7,7 @@ three o'clock, and columns run anticlockwise on screen.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -60,7 +61,7 @@ class Sheet:
 
     def points(self, circles: np.ndarray) -> np.ndarray:
         """Where each cell lies in the image: `[(x, y), rows, columns]`."""
-        return np.einsum("c,cdhw->dhw", circles.astype(np.float32), self.basis)
+        return np.einsum("c,cdhw->dhw", circles.astype(np.float32), self.basis)  # `@` would start threads.
 
     def sample(self, window: Window, circles: np.ndarray, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
         """Reads a window at the cells of circles that are given in image coordinates."""
@@ -71,10 +72,14 @@ class Sheet:
         self, values: np.ndarray, circles: np.ndarray, shape: tuple[int, int], fill: float
     ) -> np.ndarray:
         """The inverse of `sample`: spreads `[rows, columns]` over an image, with `fill` off the sheet."""
-        x, y = np.meshgrid(np.arange(shape[1], dtype=np.float32), np.arange(shape[0], dtype=np.float32))
+        x, y = np.arange(shape[1], dtype=np.float32), np.arange(shape[0], dtype=np.float32)[:, None]
         depth, angle = _polar(x, y, circles)
         edges, depths = self._knots
-        row = np.interp(depth, depths, edges).astype(np.float32)
+        # `np.interp` gives the same, in double precision and five times as long.
+        row = edges[0] + sum(
+            (depth.clip(near, far) - near) * ((last - first) / (far - near))
+            for (near, far), (first, last) in zip(pairwise(depths), pairwise(edges), strict=True)
+        )
         closed = np.concatenate([values, values[:, :1]], axis=1).astype(np.float32)
         column = angle * (self.columns / (2 * np.pi))
         spread = cv2.remap(closed, column, row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -1,7 +1,7 @@
 """The fine variation of a picture, which tells when one camera left the same noise on two of them.
 
 Such noise is fixed to the sensor's pixels and not to the eye. It is therefore folded by pixel position
-into a small tile, which shows nothing of the eye.
+into a small tile of bits, from which no picture can be made.
 """
 
 import math
@@ -9,12 +9,14 @@ import math
 import numpy as np
 
 from mrcnn_iris.geometry.circles import IRIS, PUPIL
-from mrcnn_iris.geometry.rubber_sheet import STRIP, STRIP_SHAPE
+from mrcnn_iris.geometry.rubber_sheet import STRIP_SHAPE, Sheet
 from mrcnn_iris.segmentation.texture import local_mean
 
+_SHEET = Sheet(STRIP_SHAPE[0], STRIP_SHAPE[1] // 2)
+"""Every second column of the strip."""
 _TILE = (31, 33)
 """Sides that share no factor with JPEG's blocks."""
-_REACH = 2.5
+_REACH = 4
 """Pixels. What is finer than this is grain."""
 _CHANCE = 0.15
 """Independent grains seldom correlate more."""
@@ -27,10 +29,11 @@ GRAIN_BYTES = math.ceil(math.prod(_TILE) / 8)
 
 def measure_grain(strip: np.ndarray, mask: np.ndarray, circles: np.ndarray) -> bytes:
     """One bit for each cell of the tile."""
-    columns_per_pixel = STRIP_SHAPE[1] / (math.pi * float(circles[IRIS][2] + circles[PUPIL][2]))
+    strip, mask = strip[:, ::2], mask[:, ::2]
+    columns_per_pixel = _SHEET.columns / (math.pi * float(circles[IRIS][2] + circles[PUPIL][2]))
     # Along the angle only, which leaves out the rings that all eyes have.
-    fine = (strip - local_mean(strip, mask, (0.1, min(max(round(_REACH * columns_per_pixel), 1), 16))))[mask]
-    x, y = (axis[mask].round().astype(np.int32) for axis in STRIP.points(circles))
+    fine = (strip - local_mean(strip, mask, (0.1, max(_REACH * columns_per_pixel, 1))))[mask]
+    x, y = (axis[mask].round().astype(np.int32) for axis in _SHEET.points(circles))
     tile = np.bincount(y % _TILE[0] * _TILE[1] + x % _TILE[1], np.tanh(fine / 4), math.prod(_TILE))
     return np.packbits(tile > np.median(tile)).tobytes()
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mrcnn_iris.segmentation.texture import SATURATED, TEXTURE_SHAPE, local_mean, texture
+from mrcnn_iris.segmentation.texture import SATURATED, TEXTURE_SHAPE, local_mean, rough_median, texture
 
 if TYPE_CHECKING:
     from mrcnn_iris.segmentation.iris import Iris
@@ -71,39 +71,39 @@ def measure_quality(iris: "Iris") -> Quality:
     values, valid = texture(grey, usable, _LIGHTING)
     rows_per_pixel = TEXTURE_SHAPE[0] / max(iris.iris.r - iris.pupil.r, 1)
     near, far = (min(math.ceil(reach * rows_per_pixel), 5) for reach in (_DETAIL_REACH, _NOISE_REACH))
-    fine = _pattern_energy(values, valid, _FINE, near, far)[0]
-    coarse = _energy(values, valid, _COARSE, near)[0]
+    fine = _pattern_energy(_Bends(values, valid, _FINE), near, far)
+    coarse = _Bends(values, valid, _COARSE).energy(near)
     # The finest texture of a sharp iris is as short-lived as noise, so it is smoothed away first.
-    middle, middle_total = _pattern_energy(local_mean(values, valid, (0.1, 2.5)), valid, _MIDDLE, near, far)
+    smooth = _Bends(local_mean(values, valid, (0.1, 2.5)), valid, _MIDDLE)
+    middle = _pattern_energy(smooth, near, far)
     return Quality(
         usable_area=float(usable.mean()),
         sharpness=(fine / max(coarse, fine, 1e-9)) ** 0.5,
         contrast=middle**0.5,
-        coherence=min(middle / max(middle_total, 1e-9), 1),
+        coherence=min(middle / max(smooth.energy(0), 1e-9), 1),
         saturation=float((grey >= SATURATED).mean()),
         radius=iris.iris.r,
         dilation=iris.pupil.r / iris.iris.r,
     )
 
 
-def _pattern_energy(
-    values: np.ndarray, valid: np.ndarray, step: int, near: int, far: int
-) -> tuple[float, float]:
-    """`_energy` from near rows or from far ones, whichever shows more pattern than noise could explain."""
-    (close, total), (distant, _) = (_energy(values, valid, step, gap) for gap in (near, far))
-    return max(close - _LEAK * (total - close), distant - _CHANCE * total, 0), total
+class _Bends:
+    """Second differences along the angle, over `step` columns."""
+
+    def __init__(self, values: np.ndarray, valid: np.ndarray, step: int) -> None:
+        self._known = valid & np.roll(valid, step, 1) & np.roll(valid, -step, 1)
+        bends = (2 * values - np.roll(values, step, 1) - np.roll(values, -step, 1)) * self._known * 6**-0.5
+        limit = 2.5 * rough_median(abs(bends[self._known]))  # A lash or a reflection is no pattern.
+        self._bends = bends.clip(-limit, limit)
+
+    def energy(self, gap: int) -> float:
+        """The mean product of rows `gap` apart. They share the pattern and, unless it is 0, not the noise."""
+        rest = len(self._bends) - gap
+        pairs = np.count_nonzero(self._known[gap:] & self._known[:rest])
+        return max(float((self._bends[gap:] * self._bends[:rest]).sum()), 0) / max(int(pairs), 1)
 
 
-def _energy(values: np.ndarray, valid: np.ndarray, step: int, gap: int) -> tuple[float, float]:
-    """The energy of second differences along the angle: of the pattern alone, and with the noise.
-
-    Rows that lie `gap` apart share the pattern and not the noise, so their product measures the first.
-    """
-    known = valid & np.roll(valid, step, 1) & np.roll(valid, -step, 1)
-    pairs = np.count_nonzero(known[gap:] & known[:-gap])
-    if not pairs:
-        return 0.0, 0.0
-    bends = (2 * values - np.roll(values, step, 1) - np.roll(values, -step, 1)) * known * 6**-0.5
-    limit = 2.5 * np.median(abs(bends[known][::3]))  # A lash or a reflection is no pattern.
-    bends = bends.clip(-limit, limit)
-    return max(float((bends[gap:] * bends[:-gap]).sum()), 0) / int(pairs), float((bends[known] ** 2).mean())
+def _pattern_energy(bends: _Bends, near: int, far: int) -> float:
+    """The energy of near rows or of far ones, whichever shows more pattern than noise could explain."""
+    total, close, distant = (bends.energy(gap) for gap in (0, near, far))
+    return max(close - _LEAK * (total - close), distant - _CHANCE * total, 0)

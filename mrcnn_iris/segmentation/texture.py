@@ -1,7 +1,5 @@
 """The iris's own pattern in a strip, apart from glare and lighting."""
 
-from functools import lru_cache
-
 import cv2
 import numpy as np
 
@@ -20,7 +18,7 @@ def without_clutter(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
     if not known.any():
         return mask
     values = shrink_strip(grey, TEXTURE_SHAPE)
-    level = np.median(values[known][::3])
+    level = rough_median(values[known])
     # Glare that the mask leaves out already has a halo too.
     bright = shrink_mask(grey >= SATURATED, TEXTURE_SHAPE, 0) | (~known & (values > level + _DAZZLING))
     clutter = _glare(values, known, bright) | _lashes(values / max(level, 1), known)
@@ -30,7 +28,7 @@ def without_clutter(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
 def _glare(values: np.ndarray, known: np.ndarray, bright: np.ndarray) -> np.ndarray:
     """What is `bright` or stands far out above the iris's pattern, with its halo."""
     excess = _above_lighting(values, known)
-    spread = max(1.5 * float(np.median(abs(excess[known][::3]))), _LEAST_SPREAD)
+    spread = max(1.5 * rough_median(abs(excess[known])), _LEAST_SPREAD)
     glare = bright | (cv2.blur(excess, (7, 5)) > 3 * spread)
     return _grown(glare | (_grown(glare, 4) & (excess > 2 * spread)), 1)
 
@@ -40,6 +38,12 @@ def _lashes(tones: np.ndarray, known: np.ndarray) -> np.ndarray:
     lid = ~known & (tones < 0.75)
     lid[:3] = False  # The pupil's rim.
     return _grown(lid, 4) & (cv2.blur(tones, (5, 3)) < 0.6)
+
+
+def rough_median(values: np.ndarray) -> float:
+    """The median of every third value, at a fraction of the cost of `np.median`; 0 for none."""
+    ordered = np.sort(values[::3])
+    return float(ordered[len(ordered) // 2]) if len(ordered) else 0.0
 
 
 def shrink_mask(mask: np.ndarray, shape: tuple[int, int], share: float = 0.5) -> np.ndarray:
@@ -54,10 +58,12 @@ def shrink_strip(strip: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 
 def local_mean(values: np.ndarray, mask: np.ndarray, sigma: tuple[float, float]) -> np.ndarray:
     """The Gaussian mean of the usable values near each cell; `sigma` is (rows, columns). The angle wraps."""
-    rows, columns = mask.shape
-    both = np.stack([values * mask, mask], dtype=np.float32) @ _blur_matrix(columns, sigma[1], wraps=True)
-    sums, weights = _blur_matrix(rows, sigma[0], wraps=False) @ both
-    return sums / np.maximum(weights, 1e-6)
+    both = np.stack([values * mask, mask], dtype=np.float32)
+    # Through the Fourier transform, whose cost does not grow with `sigma`.
+    gains = np.exp(-2 * (np.pi * sigma[1] * np.fft.rfftfreq(mask.shape[1])) ** 2).astype(np.float32)
+    both = np.fft.irfft(np.fft.rfft(both) * gains, mask.shape[1])
+    sums, weights = (cv2.GaussianBlur(plane, (1, 0), 1, sigmaY=sigma[0]) for plane in both)
+    return sums / np.maximum(weights, 1e-4)
 
 
 def texture(grey: np.ndarray, mask: np.ndarray, lighting: float) -> tuple[np.ndarray, np.ndarray]:
@@ -68,14 +74,6 @@ def texture(grey: np.ndarray, mask: np.ndarray, lighting: float) -> tuple[np.nda
     """
     values, usable = shrink_strip(grey, TEXTURE_SHAPE), shrink_mask(mask, TEXTURE_SHAPE, 0.99)
     return (values - local_mean(values, usable, (0.3, lighting))) * usable, usable
-
-
-@lru_cache(maxsize=64)
-def _blur_matrix(size: int, sigma: float, wraps: bool) -> np.ndarray:
-    """A Gaussian blur as a product, whose cost does not grow with `sigma`."""
-    apart = abs(np.arange(size)[:, None] - np.arange(size))
-    apart = np.minimum(apart, size - apart) if wraps else apart
-    return (np.exp(-0.5 * (apart / sigma) ** 2) * (apart <= 4 * sigma)).astype(np.float32)
 
 
 def _grown(region: np.ndarray, rows: int) -> np.ndarray:

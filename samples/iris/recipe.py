@@ -35,7 +35,8 @@ def run(args: argparse.Namespace) -> int:
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     from mrcnn_iris.model import IrisRCNN
 
-    train = {load_dataset(args.data / name, "train"): share for name, share in SHARES.items()}
+    names = [name for name in SHARES if name != args.without]
+    train = {load_dataset(args.data / name, "train"): SHARES[name] for name in names}
     train[RenderedDataset(3000)] = RENDERED_SHARE
     train[EyelessDataset(count=1500)] = EYELESS_SHARE
     train[EyelessDataset(path for folder in args.eyeless for path in find_images(folder))] = EYELESS_SHARE
@@ -45,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         model.load_weights(model.find_last())
     else:
         model.load_pretrained("imagenet")
-    model.train(train)
+    model.train(train, epochs=args.epochs)
     model.save_weights(args.logs / "iris_rcnn.h5")
     return 0
 
@@ -61,5 +62,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--logs", type=Path, default=Path("logs"), help="where checkpoints and iris_rcnn.h5 go"
     )
+    parser.add_argument("--epochs", type=int, default=RecipeConfig.EPOCHS, help="default: %(default)s")
+    parser.add_argument("--without", choices=SHARES, help="leave a set out, to score it as an unseen source")
     parser.set_defaults(run=run)
     sys.exit(execute(parser))

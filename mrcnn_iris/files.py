@@ -8,6 +8,9 @@ from pathlib import Path
 
 StrPath = str | os.PathLike[str]
 
+GRAPH_FORMAT_VERSION = 1
+"""Of an exported segmenter."""
+
 _PACKAGE = Path(__file__).parent
 # An installed package holds its weights; a checkout keeps them beside the package.
 WEIGHTS_DIR = _PACKAGE / "weights" if (_PACKAGE / "weights").is_dir() else _PACKAGE.parent / "weights"

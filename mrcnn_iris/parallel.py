@@ -10,6 +10,8 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from mrcnn_iris.errors import ImageError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -33,6 +35,19 @@ def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> G
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_images(function: Callable[[int], Result], count: int, unreadable: Result) -> list[Result]:
+    """Calls a function for each image's number. One that cannot be read is reported; the rest go on."""
+
+    def guarded(index: int) -> Result:
+        try:
+            return function(index)
+        except ImageError as error:
+            tqdm.write(str(error), file=sys.stderr)
+            return unreadable
+
+    return list(with_progress(threaded_map(guarded, range(count)), count))
 
 
 def with_progress(items: Iterable[Item], total: int) -> Iterator[Item]:

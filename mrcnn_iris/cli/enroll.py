@@ -1,6 +1,7 @@
 """`iris-rcnn enroll`."""
 
 import argparse
+import posixpath
 import sys
 from pathlib import Path
 
@@ -8,9 +9,9 @@ from mrcnn_iris.cli.matching_options import add_decision, add_gallery, decision_
 from mrcnn_iris.cli.options import add_cluster
 from mrcnn_iris.cli.verdicts import note_eyes
 from mrcnn_iris.errors import IrisError
-from mrcnn_iris.images import find_images
 from mrcnn_iris.recognition.enrolment import EnrolmentRefused
-from mrcnn_iris.recognition.gallery import Gallery
+from mrcnn_iris.recognition.gallery import Enrolment, Gallery
+from mrcnn_iris.segmentation.inputs import Input, collect_inputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,29 +36,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    groups = _group(args.images, args.id, args.id_from)
-    gallery = Gallery(args.gallery, **decision_options(args))
-    status = 0
-    for id, outcome in gallery.enroll_many(groups, eye=args.eye, cluster=args.ray):
+    groups = _group(collect_inputs(args.images, args.gallery), args.id, args.id_from)
+
+    def report(id: str, outcome: Enrolment | IrisError) -> None:
         if isinstance(outcome, IrisError):
-            status = max(status, 1 if isinstance(outcome, EnrolmentRefused) else 2)
             print(f"{id!r} not enrolled: {outcome}", file=sys.stderr)
         else:
             note_eyes(groups[id], outcome.eyes)
             refined = f", refined from {outcome.images} images" if outcome.images > 1 else ""
             print(f"enrolled {id}{refined}", flush=True)
-    return status
+
+    gallery = Gallery(args.gallery, **decision_options(args))
+    failures = gallery.enroll_many(groups, eye=args.eye, cluster=args.ray, report=report)
+    return max((1 if isinstance(error, EnrolmentRefused) else 2 for error in failures.values()), default=0)
 
 
-def _group(paths: list[Path], id: str | None, id_from: str | None) -> dict[str, list[Path]]:
+def _group(inputs: list[Input], id: str | None, id_from: str | None) -> dict[str, list[Path]]:
     groups: dict[str, list[Path]] = {}
-    for path in paths:
-        files = find_images(path) if path.is_dir() else [path]
-        if not files or not path.exists():
-            raise IrisError(f"{path}: {'holds no images' if path.is_dir() else 'no such file or folder'}")
-        for file in files:
-            below = file.relative_to(path if path.is_dir() else path.parent)
-            name = below.with_suffix("") if id_from == "file" else below.parent
-            key = name.as_posix() if name.name else file.absolute().parent.name
-            groups.setdefault(key if id is None else id, []).append(file)
+    here = Path.cwd()
+    for item in inputs:
+        path = Path(item.path)
+        own = item.stem if id_from == "file" else posixpath.dirname(item.name) or path.parent.name
+        shown = path.relative_to(here) if path.is_relative_to(here) else path
+        groups.setdefault(own if id is None else id, []).append(shown)
     return groups

@@ -27,7 +27,9 @@ def run(args: argparse.Namespace) -> int:
 
     dataset, finder = load_dataset(args.dataset, args.subset), IrisFinder(args.segmentation, args.weights)
     encoder, plain = load_encoder(args.encoder or _PAPERS_ENCODER), args.distance == "plain"
-    rows, errors = evaluate_refinement(dataset, finder, encoder, args.out, args.fmr, args.max_rotation, plain)
+    rows, errors, unreadable = evaluate_refinement(
+        dataset, finder, encoder, args.out, args.fmr, args.max_rotation, plain
+    )
     for row in [
         ("masks", "setting", "EER %", "FRR@0.1", "FRR@0", "Fisher", f"FRR@{100 * args.fmr:g}"),
         *rows,
@@ -36,4 +38,4 @@ def run(args: argparse.Namespace) -> int:
     for source, error in errors.items():
         print(f"{source:<11}{error:.2f} % of the strip wrong")
     print(args.out / "table.csv")
-    return 0
+    return 2 if unreadable else 0

@@ -8,12 +8,13 @@ from mrcnn_iris.cli.calibrate import describe
 from mrcnn_iris.cli.matching_options import add_segmentation, at_least, check_encoder_output
 from mrcnn_iris.cli.options import add_weights
 from mrcnn_iris.data.layouts import load_dataset
+from mrcnn_iris.data.people import people
 from mrcnn_iris.errors import WeightsError
 from mrcnn_iris.recognition.calibration import calibrate
 from mrcnn_iris.recognition.encoder_files import load_encoder, save_encoder
 from mrcnn_iris.recognition.encoders import FeatNet
 from mrcnn_iris.recognition.featnet_input import INPUTS
-from mrcnn_iris.recognition.samples import IrisFinder, people
+from mrcnn_iris.recognition.samples import IrisFinder
 from mrcnn_iris.training.featnet_strips import dataset_strips, rendered_strips
 
 logger = logging.getLogger(__name__)

@@ -7,6 +7,7 @@ image, a double circle and a generator. It returns a new image, and bool `[H, W]
 import cv2
 import numpy as np
 
+from mrcnn_iris.data.photometry import is_grey
 from mrcnn_iris.data.strokes import SHIFT, arcs, blur, dense, fixed, paint, strands
 from mrcnn_iris.geometry.circles import IRIS, PUPIL
 
@@ -96,17 +97,13 @@ def paint_hair(image: np.ndarray, circles: np.ndarray, rng: np.random.Generator)
     width = radius * rng.uniform(0.012, 0.035)
     coverage = blur(strands(image.shape, curves, width, taper=False), radius * rng.uniform(0, 0.025))
     level = rng.uniform(5, 60) if rng.random() < 0.7 else rng.uniform(120, 220)
-    colour = level * (np.ones(3) if _is_grey(image) else np.array([1, 0.82, 0.6]))
+    colour = level * (np.ones(3) if is_grey(image) else np.array([1, 0.82, 0.6]))
     return paint(image, coverage, colour), dense(coverage, radius)
-
-
-def _is_grey(image: np.ndarray) -> bool:
-    return np.array_equal(image[::8, ::8, 0], image[::8, ::8, 2])
 
 
 def _tint(image: np.ndarray, rng: np.random.Generator, strength: float) -> np.ndarray:
     """Channel gains that leave a grey picture grey."""
-    return 1 - rng.uniform(0, strength, 3) * (not _is_grey(image))
+    return 1 - rng.uniform(0, strength, 3) * (not is_grey(image))
 
 
 def _spot(circles: np.ndarray, rng: np.random.Generator) -> np.ndarray:

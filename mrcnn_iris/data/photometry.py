@@ -17,7 +17,7 @@ def vary_eye(
     """Another iris colour, or the look of infrared. `usable` is the uint8 mask, 255 on the iris."""
     pixels = image.astype(np.float32)
     radius = float(circles[4])
-    grey = bool((image[::16, ::16, 0] == image[::16, ::16, 2]).all())
+    grey = is_grey(image)
     if grey and rng.random() < 0.25:
         pixels *= np.array([1, rng.uniform(0.7, 1), rng.uniform(0.55, 1)], np.float32)
         grey = False
@@ -73,11 +73,7 @@ def vary_camera(image: np.ndarray, rng: np.random.Generator, blur: float) -> np.
     if choice < 0.35:
         image = cv2.GaussianBlur(image, (0, 0), 0.3 + blur * rng.random() ** 2)
     elif choice < 0.43:
-        reach = rng.uniform(1, 2.5 * blur) * np.exp(2j * np.pi * rng.random())
-        half = int(abs(reach)) + 1
-        end = np.array([reach.real, reach.imag]).round().astype(int)
-        kernel = cv2.line(np.zeros((2 * half + 1,) * 2, np.float32), half - end, half + end, 1)
-        image = cv2.filter2D(image, -1, kernel / kernel.sum())
+        image = shake(image, rng.uniform(1, 2.5 * blur), 2 * np.pi * rng.random())
     elif choice < 0.5:
         image = cv2.addWeighted(image, 2, cv2.GaussianBlur(image, (0, 0), 1.2), -1, 0)
     if rng.random() < 0.2:
@@ -86,16 +82,32 @@ def vary_camera(image: np.ndarray, rng: np.random.Generator, blur: float) -> np.
             image, (int(size[0] / factor), int(size[1] / factor)), interpolation=cv2.INTER_AREA
         )
     if rng.random() < 0.55:
-        grey = bool((image[::16, ::16, 0] == image[::16, ::16, 2]).all())
+        grey = is_grey(image)
         top, left = (rng.integers(max(_NOISE_SIDE - side, 1)) for side in image.shape[:2])
         noise = _noise(grey or rng.random() < 0.5)[top : top + image.shape[0], left : left + image.shape[1]]
         noise = cv2.resize(noise, image.shape[1::-1], interpolation=cv2.INTER_NEAREST)
         spread = rng.random() ** 2 * (2 + 0.2 * float(image[::4, ::4].std()))
         image = cv2.addWeighted(image, 1, noise, spread, 0, dtype=cv2.CV_8U)
     if rng.random() < 0.3:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 95))]
-        image = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR)
+        image = compress(image, int(rng.integers(35, 95)))
     return cv2.resize(image, size)
+
+
+def shake(pixels: np.ndarray, reach: float, angle: float) -> np.ndarray:
+    """Motion blur, `reach` pixels each way."""
+    half = int(reach) + 1
+    end = np.round(reach * np.array([np.cos(angle), np.sin(angle)])).astype(int)
+    kernel = cv2.line(np.zeros((2 * half + 1,) * 2, np.float32), half - end, half + end, 1)
+    return cv2.filter2D(pixels, -1, kernel / kernel.sum())
+
+
+def compress(image: np.ndarray, quality: int) -> np.ndarray:
+    """Through JPEG and back, as three channels."""
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_COLOR)
+
+
+def is_grey(image: np.ndarray) -> bool:
+    return np.array_equal(image[::8, ::8, 0], image[::8, ::8, 2])
 
 
 @cache

@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 from mrcnn_iris.data.dataset import Dataset
+from mrcnn_iris.data.people import people
 from mrcnn_iris.errors import ImageError
 from mrcnn_iris.evaluation.curves import plot_det, plot_histograms, plot_rocs
 from mrcnn_iris.evaluation.error_rates import Curve, Scores, bootstrap, rank_one_hits
 from mrcnn_iris.evaluation.tables import write_csv
 from mrcnn_iris.files import atomic_write
+from mrcnn_iris.parallel import threaded_map, with_progress
 from mrcnn_iris.recognition.capture import Capture, encode_eye
 from mrcnn_iris.recognition.comparison import doubt
 from mrcnn_iris.recognition.encoders import Encoder
 from mrcnn_iris.recognition.matching import MAX_ROTATION, distance_table
-from mrcnn_iris.recognition.samples import IrisFinder, map_images, people
+from mrcnn_iris.recognition.samples import IrisFinder
 from mrcnn_iris.recognition.thresholds import DEFAULT_FMR
 
 UNREADABLE = "unreadable"
@@ -96,7 +98,7 @@ def capture_all(dataset: Dataset, finder: IrisFinder, encoder: Encoder) -> list[
         except ImageError as error:
             return Capture(name, f"{UNREADABLE}: {error}")
 
-    return map_images(one, dataset.num_images)
+    return list(with_progress(threaded_map(one, range(dataset.num_images)), dataset.num_images))
 
 
 def _rates(curve: Curve) -> dict[str, float]:

@@ -7,17 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from mrcnn_iris.data.dataset import Dataset
+from mrcnn_iris.data.people import people
 from mrcnn_iris.evaluation.curves import plot_rocs
 from mrcnn_iris.evaluation.error_rates import Scores
 from mrcnn_iris.evaluation.tables import write_csv
 from mrcnn_iris.geometry.rubber_sheet import unwrap_mask
 from mrcnn_iris.images import to_grey
+from mrcnn_iris.parallel import map_images
 from mrcnn_iris.recognition.capture import choose_eye
 from mrcnn_iris.recognition.encoders import Encoder
 from mrcnn_iris.recognition.matching import MAX_ROTATION, distance_table
 from mrcnn_iris.recognition.refinement import refine, vote
 from mrcnn_iris.recognition.rough_masks import ESTIMATORS
-from mrcnn_iris.recognition.samples import IrisFinder, map_images, people
+from mrcnn_iris.recognition.samples import IrisFinder
 from mrcnn_iris.recognition.template import Template
 from mrcnn_iris.recognition.thresholds import DEFAULT_FMR, check_fmr
 
@@ -39,6 +41,9 @@ class _Encoded(NamedTuple):
     """By source of mask; empty where no iris was found."""
     errors: dict[str, float]
     """The share of the strip where each mask is wrong; empty without a labelled mask."""
+
+
+_UNREADABLE = _Encoded({}, {})
 
 
 def split_eyes(eyes: np.ndarray, seed: int) -> Split:
@@ -91,12 +96,17 @@ def evaluate_refinement(
     fmr: float = DEFAULT_FMR,
     max_rotation: float = MAX_ROTATION,
     plain: bool = True,
-) -> tuple[list[tuple[object, ...]], dict[str, float]]:
-    """Writes `table.csv`, `mask_errors.csv` and the plots. Returns the rows and the errors, in per cent."""
+) -> tuple[list[tuple[object, ...]], dict[str, float], int]:
+    """Writes `table.csv`, `mask_errors.csv` and the plots.
+
+    Returns the rows and the errors, in per cent, and how many images could not be read.
+    """
     check_fmr(fmr)
     eyes = people(dataset)[0]
     out.mkdir(parents=True, exist_ok=True)
-    images = map_images(lambda image_id: _encode(dataset, image_id, finder, encoder), dataset.num_images)
+    images = map_images(
+        lambda image_id: _encode(dataset, image_id, finder, encoder), dataset.num_images, _UNREADABLE
+    )
     scores = {
         source: run_experiment([image.templates.get(source) for image in images], eyes, max_rotation, plain)
         for source in SOURCES
@@ -119,7 +129,7 @@ def evaluate_refinement(
     plot_rocs(curves, out / "roc_by_masks.png")
     by_setting = {name: {source: curves[source][name] for source in SOURCES} for name in SETTINGS}
     plot_rocs(by_setting, out / "roc_by_setting.png")
-    return rows, errors
+    return rows, errors, sum(image is _UNREADABLE for image in images)
 
 
 def _encode(dataset: Dataset, image_id: int, finder: IrisFinder, encoder: Encoder) -> _Encoded:

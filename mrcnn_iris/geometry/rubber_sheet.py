@@ -16,6 +16,8 @@ from mrcnn_iris.geometry.circles import IRIS, transform
 from mrcnn_iris.geometry.window import Window, centred, view
 
 STRIP_SHAPE = (64, 512)
+TEXTURE_SHAPE = (32, 256)
+"""The grid on which an iris's pattern is measured."""
 OUTER_DEPTH = 1.4
 """How far a sheet's outer margin reaches, in iris radii."""
 

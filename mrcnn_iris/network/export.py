@@ -8,10 +8,9 @@ from typing import Any
 import onnx
 from onnx import helper
 
-from mrcnn_iris.files import StrPath, atomic_write
+from mrcnn_iris.files import GRAPH_FORMAT_VERSION, StrPath, atomic_write
 from mrcnn_iris.network.backend import tf
 from mrcnn_iris.network.graph import SIGNATURE, IrisNetwork
-from mrcnn_iris.segmentation.runtime import GRAPH_FORMAT_VERSION
 
 
 def to_onnx(function: Any, specs: Sequence[Any]) -> onnx.ModelProto:

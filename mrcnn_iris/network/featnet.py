@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from mrcnn_iris.geometry.circles import Array
-from mrcnn_iris.geometry.rubber_sheet import STRIP_SHAPE
+from mrcnn_iris.geometry.rubber_sheet import STRIP_SHAPE, TEXTURE_SHAPE
 from mrcnn_iris.network.backend import keras, ops, tf
 from mrcnn_iris.network.layers import wrap_pad
-from mrcnn_iris.segmentation.texture import TEXTURE_SHAPE
 
 _WIDTH = 32
 _CHANNELS = 4

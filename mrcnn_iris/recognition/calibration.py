@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mrcnn_iris.data.dataset import Dataset
+from mrcnn_iris.data.people import people
 from mrcnn_iris.errors import DatasetError
+from mrcnn_iris.parallel import map_images
 from mrcnn_iris.recognition.capture import choose_eye
 from mrcnn_iris.recognition.encoders import Encoder
 from mrcnn_iris.recognition.matching import distance_table
 from mrcnn_iris.recognition.refinement import vote
-from mrcnn_iris.recognition.samples import IrisFinder, map_images, people
+from mrcnn_iris.recognition.samples import IrisFinder
 from mrcnn_iris.recognition.template import Template
 from mrcnn_iris.recognition.thresholds import Calibration, Tail
 
@@ -54,7 +56,7 @@ def calibrate(encoder: Encoder, dataset: Dataset, finder: IrisFinder) -> Encoder
             for step in (1, -1)
         ]
 
-    samples = [sample for found in map_images(encode, len(chosen)) for sample in found]
+    samples = [sample for found in map_images(encode, len(chosen), list[_Sample]()) for sample in found]
     refined = _refined(samples)
     if not refined:
         raise DatasetError("calibration needs eyes with two or more images that are good enough to compare")

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from mrcnn_iris.data.photometry import compress, is_grey, shake
 from mrcnn_iris.geometry.circles import IRIS, transform
 from mrcnn_iris.geometry.window import centred, compose, view
 
@@ -28,7 +29,7 @@ def degrade(
     matrix = compose(pose, centred(x, y, radius / r, side))
     smooth = cv2.GaussianBlur(image, (0, 0), 0.3 * min(r / radius, 2))
     pixels = view(smooth, matrix, (side, side)).pixels.astype(np.float32) / 255
-    if (image[::8, ::8, 0] == image[::8, ::8, 1]).all():
+    if is_grey(image):
         pixels = pixels[..., 0]
     pixels = _light(_blur(pixels, radius, rng), rng)
     return _record(_dazzle(pixels, transform(circles, matrix)[IRIS], rng), rng), matrix
@@ -39,11 +40,7 @@ def _blur(pixels: np.ndarray, radius: float, rng: np.random.Generator) -> np.nda
     sigma = rng.uniform(0.3, 2.1 if rng.random() < 0.85 else 2.8) * np.sqrt(radius / 55)
     if rng.random() < 0.8:
         return cv2.GaussianBlur(pixels, (0, 0), sigma)
-    kernel = np.zeros((15, 15), np.float32)
-    angle = rng.uniform(0, np.pi)
-    reach = np.round(2.2 * sigma * np.array([np.cos(angle), np.sin(angle)])).astype(int)
-    cv2.line(kernel, 7 - reach, 7 + reach, 1)
-    return cv2.filter2D(pixels, -1, kernel / kernel.sum())
+    return shake(pixels, 2.2 * sigma, rng.uniform(0, np.pi))
 
 
 def _light(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -84,10 +81,7 @@ def _record(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.1:
         pixels += rng.uniform(0.3, 1.2) * (pixels - cv2.GaussianBlur(pixels, (0, 0), 1.5))
     quality = int(rng.integers(35, 98) if rng.random() < 0.4 else 95)
-    _, jpeg = cv2.imencode(
-        ".jpg", pixels.round().clip(0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, quality]
-    )
-    return cv2.imdecode(jpeg, cv2.IMREAD_COLOR)
+    return compress(pixels.round().clip(0, 255).astype(np.uint8), quality)
 
 
 def _clouds(pixels: np.ndarray, finest: int, rng: np.random.Generator) -> np.ndarray:

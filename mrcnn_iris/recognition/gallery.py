@@ -3,7 +3,7 @@
 import math
 import sqlite3
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -23,6 +23,7 @@ from mrcnn_iris.recognition.gallery_store import Entry, GalleryStore
 from mrcnn_iris.recognition.matching import MAX_ROTATION, match
 from mrcnn_iris.recognition.template import Template
 from mrcnn_iris.recognition.thresholds import DEFAULT_FMR
+from mrcnn_iris.segmentation.runtime import load_segmenter
 
 MAX_ID_LENGTH = 256
 _CANDIDATES = 10
@@ -41,7 +42,7 @@ class Identification:
     candidates: list[Candidate]
     """The ten closest eyes, best first, whether they match or not."""
     reason: str | None
-    """Why the picture cannot be searched for."""
+    """Why there is no decision."""
     eye: Eye | None
 
     def __bool__(self) -> bool:
@@ -83,7 +84,9 @@ class Gallery:
             if not create:
                 raise GalleryError(f"{path}: no such gallery")
             self.encoder = load_encoder(encoder)
-            self._threshold()  # Bad settings leave no file.
+            # Bad settings leave no file.
+            self._threshold()
+            load_segmenter(weights)
             GalleryStore.create(self.path, self.encoder)
         self._store = GalleryStore(self.path)
         self.encoder = self._store.encoder if encoder is None else load_encoder(encoder)
@@ -108,19 +111,27 @@ class Gallery:
         *,
         eye: str | None = None,
         cluster: str | None = None,
-    ) -> Iterator[tuple[str, Enrolment | IrisError]]:
-        """`enroll` for each id, encoding on every core. Yields each outcome once it is stored.
+        report: Callable[[str, Enrolment | IrisError], object] | None = None,
+    ) -> dict[str, IrisError]:
+        """`enroll` for each id, encoding on every core. Returns the ids that failed, with their errors.
 
-        `cluster` is the address of a Ray cluster to encode on, whose machines see the same files.
+        `report` is called with each outcome once it is stored. `cluster` is the address of a Ray cluster to
+        encode on, whose machines see the same files.
         """
         from mrcnn_iris.cluster import spread_map
 
+        failures = {}
         encode = partial(_captures_or_error, self.encoder, self.weights, eye)
         for id, pictures in zip(images, spread_map(encode, images.items(), cluster), strict=True):
             try:
-                yield id, pictures if isinstance(pictures, IrisError) else self._enroll(id, pictures)
+                outcome = pictures if isinstance(pictures, IrisError) else self._enroll(id, pictures)
             except EnrolmentRefused as refusal:
-                yield id, refusal
+                outcome = refusal
+            if isinstance(outcome, IrisError):
+                failures[id] = outcome
+            if report:
+                report(id, outcome)
+        return failures
 
     def verify(self, id: str, image: EyeSource, *, eye: str | None = None) -> Comparison:
         """Compares the eye enrolled under an id, as the first, with a picture."""
@@ -137,8 +148,8 @@ class Gallery:
             return Identification(None, [], f"{probe.name}: {probe.problem}", probe.eye)
         with self._store.transaction() as connection:
             candidates = self._closest(connection, probe.template)
-            found = next(self._matching(connection, candidates, [probe.grain]), None)
-        return Identification(found, candidates, None, probe.eye)
+            found, reason = self._matching(connection, candidates, [probe.grain])
+        return Identification(found, candidates, reason, probe.eye)
 
     def remove(self, id: str) -> None:
         """Erases an id and its templates, leaving no trace of them in the file."""
@@ -166,7 +177,7 @@ class Gallery:
             others = len(pictures) - 1 + (len(known.sources) if known else 0)
             entry = join(id, known, pictures, self._threshold(eyes=others), self.max_rotation)
             candidates = [one for one in self._closest(connection, entry.template) if one.id != id]
-            if other := next(self._matching(connection, candidates, entry.grains), None):
+            if other := self._matching(connection, candidates, entry.grains)[0]:
                 names = ", ".join(picture.name for picture in pictures)
                 raise EnrolmentRefused(f"{names}: this eye is already enrolled as {other!r}")
             self._store.write(connection, id, entry)
@@ -180,15 +191,17 @@ class Gallery:
 
     def _matching(
         self, connection: sqlite3.Connection, candidates: list[Candidate], grains: list[bytes]
-    ) -> Iterator[str]:
-        eyes = self._store.count(connection)
+    ) -> tuple[str | None, str | None]:
+        """The closest id that matches, or else why one that is close enough was doubted."""
+        eyes, reason = self._store.count(connection), None
         for id, distance in candidates:
             entry = self._entry(connection, id)
             threshold = self._threshold(entry.template.refined, eyes)
-            if distance <= threshold and not any(
-                doubt(distance, threshold, entry.grains, one) for one in grains
-            ):
-                yield id
+            if distance <= threshold:
+                reason = max(doubt(distance, threshold, entry.grains, one) for one in grains)
+                if not reason:
+                    return id, None
+        return None, reason
 
     def _entry(self, connection: sqlite3.Connection, id: str) -> Entry:
         entry = self._store.read(connection, _checked(id))

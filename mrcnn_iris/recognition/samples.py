@@ -1,7 +1,4 @@
-"""The irises of a data set with identities, as they are and degraded."""
-
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+"""The irises of a data set, as they are and degraded."""
 
 import cv2
 import numpy as np
@@ -10,13 +7,10 @@ from mrcnn_iris.data.dataset import Dataset
 from mrcnn_iris.errors import DatasetError
 from mrcnn_iris.files import StrPath
 from mrcnn_iris.geometry.circles import IRIS, disc_iou, nest, transform
-from mrcnn_iris.parallel import threaded_map, with_progress
 from mrcnn_iris.recognition.degradation import degrade
 from mrcnn_iris.segmentation.iris import Iris
 from mrcnn_iris.segmentation.results import StoredResult, read_results
 from mrcnn_iris.segmentation.runtime import load_segmenter
-
-Result = TypeVar("Result")
 
 LABELS = "labels"
 _JITTER = np.array([0.008, 0.011, 0.004, 0.004, 0.01, 0.006])
@@ -66,26 +60,3 @@ class IrisFinder:
         if len(results) > 1 and name not in results:
             raise DatasetError(f"{self._folder}: {name} could be any of {', '.join(list(results)[:3])}")
         return results[name if name in results else next(iter(results))].irises(image) if results else []
-
-
-def map_images(function: Callable[[int], Result], count: int) -> list[Result]:
-    """Calls a function for each image, on every core and with progress shown."""
-    return list(with_progress(threaded_map(function, range(count)), count))
-
-
-def people(dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
-    """The number of each image's eye, and of its subject."""
-    unknown = [index for index, info in enumerate(dataset.image_info) if info["identity"] is None]
-    if unknown:
-        raise DatasetError(
-            f"{dataset.image_reference(unknown[0])}: its identity is not known ({len(unknown)} such images);"
-            " list them in identities.csv, or use one folder for each eye"
-        )
-    eyes = _numbered(info["identity"] for info in dataset.image_info)
-    if len(set(eyes)) in (1, len(eyes)):
-        raise DatasetError("expected at least two eyes, and two images of one of them")
-    return eyes, _numbered(info["subject"] or info["identity"] for info in dataset.image_info)
-
-
-def _numbered(names: Iterable[object]) -> np.ndarray:
-    return np.unique([str(name) for name in names], return_inverse=True)[1]

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mrcnn_iris.segmentation.texture import SATURATED, TEXTURE_SHAPE, local_mean, rough_median, texture
+from mrcnn_iris.geometry.rubber_sheet import TEXTURE_SHAPE
+from mrcnn_iris.segmentation.texture import SATURATED, local_mean, rough_median, texture
 
 if TYPE_CHECKING:
     from mrcnn_iris.segmentation.iris import Iris

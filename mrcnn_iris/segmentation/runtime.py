@@ -10,14 +10,13 @@ import onnxruntime
 
 from mrcnn_iris.config import Config
 from mrcnn_iris.errors import WeightsError
-from mrcnn_iris.files import WEIGHTS_DIR, StrPath
+from mrcnn_iris.files import GRAPH_FORMAT_VERSION, WEIGHTS_DIR, StrPath
 from mrcnn_iris.images import ImageSource
 from mrcnn_iris.segmentation.iris import Iris
 from mrcnn_iris.segmentation.pipeline import Segmenter
 
 SHIPPED_WEIGHTS = WEIGHTS_DIR / "iris_rcnn.h5"
 SHIPPED_GRAPH = WEIGHTS_DIR / "iris_rcnn.onnx"
-GRAPH_FORMAT_VERSION = 1
 
 _loading = threading.Lock()
 

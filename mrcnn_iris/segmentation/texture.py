@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 
-TEXTURE_SHAPE = (32, 256)
+from mrcnn_iris.geometry.rubber_sheet import TEXTURE_SHAPE
+
 SATURATED = 250
 _SECTOR = 27
 """In columns of half the texture's size: 76°, twice the width of a large reflection."""
+_INSIDE = np.s_[:, _SECTOR:-_SECTOR]
 _LEAST_SPREAD = 1.5
 _DAZZLING = 60
 """Grey levels above the iris."""
@@ -29,7 +31,7 @@ def _glare(values: np.ndarray, known: np.ndarray, bright: np.ndarray) -> np.ndar
     """What is `bright` or stands far out above the iris's pattern, with its halo."""
     excess = _above_lighting(values, known)
     spread = max(1.5 * rough_median(abs(excess[known])), _LEAST_SPREAD)
-    glare = bright | (cv2.blur(excess, (7, 5)) > 3 * spread)
+    glare = bright | (cv2.blur(_wrapped(excess), (7, 5))[_INSIDE] > 3 * spread)
     return _grown(glare | (_grown(glare, 4) & (excess > 2 * spread)), 1)
 
 
@@ -37,7 +39,7 @@ def _lashes(tones: np.ndarray, known: np.ndarray) -> np.ndarray:
     """What is dark, beside darkness outside the mask. `tones` are shares of the iris's grey level."""
     lid = ~known & (tones < 0.75)
     lid[:3] = False  # The pupil's rim.
-    return _grown(lid, 4) & (cv2.blur(tones, (5, 3)) < 0.6)
+    return _grown(lid, 4) & (cv2.blur(_wrapped(tones), (5, 3))[_INSIDE] < 0.6)
 
 
 def rough_median(values: np.ndarray) -> float:
@@ -61,8 +63,8 @@ def local_mean(values: np.ndarray, mask: np.ndarray, sigma: tuple[float, float])
     both = np.stack([values * mask, mask], dtype=np.float32)
     # Through the Fourier transform, whose cost does not grow with `sigma`.
     gains = np.exp(-2 * (np.pi * sigma[1] * np.fft.rfftfreq(mask.shape[1])) ** 2).astype(np.float32)
-    both = np.fft.irfft(np.fft.rfft(both) * gains, mask.shape[1])
-    sums, weights = (cv2.GaussianBlur(plane, (1, 0), 1, sigmaY=sigma[0]) for plane in both)
+    blurred = np.fft.irfft(np.fft.rfft(both) * gains, mask.shape[1])
+    sums, weights = (cv2.GaussianBlur(plane, (1, 0), 1, sigmaY=sigma[0]) for plane in blurred)
     return sums / np.maximum(weights, 1e-4)
 
 
@@ -76,8 +78,14 @@ def texture(grey: np.ndarray, mask: np.ndarray, lighting: float) -> tuple[np.nda
     return (values - local_mean(values, usable, (0.3, lighting))) * usable, usable
 
 
+def _wrapped(plane: np.ndarray) -> np.ndarray:
+    """Continued round the angle on both sides, for a filter. `_INSIDE` cuts that off again."""
+    return cv2.copyMakeBorder(plane, 0, 0, _SECTOR, _SECTOR, cv2.BORDER_WRAP)
+
+
 def _grown(region: np.ndarray, rows: int) -> np.ndarray:
-    return cv2.dilate(region.view(np.uint8), np.ones((2 * rows + 1, 4 * rows + 1), np.uint8)) > 0
+    kernel = np.ones((2 * rows + 1, 4 * rows + 1), np.uint8)
+    return cv2.dilate(_wrapped(region.view(np.uint8)), kernel)[_INSIDE] > 0
 
 
 def _above_lighting(values: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -86,5 +94,5 @@ def _above_lighting(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     rings = np.nan_to_num(ordered[np.arange(len(ordered)), known.sum(axis=1) // 2], posinf=0)
     excess = (values - rings[:, None]) * known
     coarse = (excess[::2, ::2] + 128.5).clip(0, 255).astype(np.uint8)
-    sectors = cv2.medianBlur(cv2.copyMakeBorder(coarse, 0, 0, _SECTOR, _SECTOR, cv2.BORDER_WRAP), _SECTOR)
-    return (excess + 128 - cv2.resize(sectors[:, _SECTOR:-_SECTOR], TEXTURE_SHAPE[::-1])) * known
+    sectors = cv2.medianBlur(_wrapped(coarse), _SECTOR)[_INSIDE]
+    return (excess + 128 - cv2.resize(sectors, TEXTURE_SHAPE[::-1])) * known

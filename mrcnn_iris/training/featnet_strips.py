@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mrcnn_iris.data.dataset import Dataset
+from mrcnn_iris.data.people import people
 from mrcnn_iris.data.rendering import render_eye
+from mrcnn_iris.parallel import map_images
 from mrcnn_iris.recognition.capture import choose_eye
 from mrcnn_iris.recognition.featnet_input import INPUTS
-from mrcnn_iris.recognition.samples import LABELS, IrisFinder, map_images, people
+from mrcnn_iris.recognition.samples import LABELS, IrisFinder
 from mrcnn_iris.segmentation.iris import Iris
 from mrcnn_iris.training.featnet_artefacts import random_artefacts
 
@@ -40,7 +42,9 @@ def dataset_strips(dataset: Dataset, finder: IrisFinder, copies: int, seed: int)
         return _with_copies(image, iris, finder, copies, [seed, image_id]) if iris else []
 
     eyes = defaultdict(list)
-    for identity, found in zip(identities, map_images(strips, dataset.num_images), strict=True):
+    for identity, found in zip(
+        identities, map_images(strips, dataset.num_images, list[Strip]()), strict=True
+    ):
         if found:
             eyes[identity].append(found)
     return [eye for eye in eyes.values() if len(eye) > 1]
@@ -56,7 +60,7 @@ def rendered_strips(count: int, seed: int) -> list[EyeStrips]:
         iris = Iris.from_mask(eye.image, eye.circles, eye.mask)
         return _with_copies(eye.image, iris, finder, _RENDERED_COPIES, [seed, identity, index])
 
-    found = map_images(strips, count * _RENDERED_CAPTURES)
+    found = map_images(strips, count * _RENDERED_CAPTURES, list[Strip]())
     eyes = (found[start : start + _RENDERED_CAPTURES] for start in range(0, len(found), _RENDERED_CAPTURES))
     return [eye for eye in eyes if all(eye)]
 

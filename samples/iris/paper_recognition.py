@@ -15,14 +15,16 @@ from mrcnn_iris.cli.matching_options import at_least
 from mrcnn_iris.cli.options import add_weights
 from mrcnn_iris.data.dataset import Dataset
 from mrcnn_iris.data.layouts import load_dataset
+from mrcnn_iris.data.people import people
 from mrcnn_iris.evaluation.curves import plot_rocs
 from mrcnn_iris.evaluation.error_rates import Scores
 from mrcnn_iris.geometry.rubber_sheet import STRIP_SHAPE
+from mrcnn_iris.parallel import map_images
 from mrcnn_iris.recognition.capture import choose_eye
 from mrcnn_iris.recognition.encoder_files import save_encoder
 from mrcnn_iris.recognition.encoders import FeatNet
 from mrcnn_iris.recognition.real_valued import feature_distances
-from mrcnn_iris.recognition.samples import IrisFinder, map_images, people
+from mrcnn_iris.recognition.samples import IrisFinder
 from mrcnn_iris.training.featnet_strips import dataset_strips
 
 SHIFTS = range(-16, 17)
@@ -33,13 +35,16 @@ BLOCK = 100
 def distances(dataset: Dataset, finder: IrisFinder, encoder: FeatNet) -> np.ndarray:
     """The upper triangle of the table of all pairs. An image without an iris is infinitely far from all."""
 
+    blank = encoder.features(np.zeros(STRIP_SHAPE, np.uint8), np.zeros(STRIP_SHAPE, bool))
+
     def features(image_id: int) -> tuple[np.ndarray, np.ndarray]:
         iris = choose_eye(finder.find(dataset, image_id, dataset.load_image(image_id)))
-        blank = np.zeros(STRIP_SHAPE, np.uint8), np.zeros(STRIP_SHAPE, bool)
-        return encoder.features(*(iris.pattern if iris else blank))
+        return encoder.features(*iris.pattern) if iris else blank
 
     count = dataset.num_images
-    maps, masks = (np.array(part, np.float32) for part in zip(*map_images(features, count), strict=True))
+    maps, masks = (
+        np.array(part, np.float32) for part in zip(*map_images(features, count, blank), strict=True)
+    )
     table = np.full((count, count), np.inf, np.float32)
     blocks = [slice(start, start + BLOCK) for start in range(0, count, BLOCK)]
     for index, a in enumerate(blocks):

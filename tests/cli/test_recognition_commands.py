@@ -12,6 +12,7 @@ from mrcnn_iris.cli import main
 from mrcnn_iris.data.rendering import render_eye
 from mrcnn_iris.evaluation.refinement import SETTINGS, SOURCES, split_eyes
 from mrcnn_iris.recognition.encoder_files import load_encoder
+from mrcnn_iris.recognition.gallery import Gallery
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +95,32 @@ def test_bulk_enrolment_goes_on_past_a_bad_eye(run, eyes, tmp_path):
     assert run("gallery", "list", "--json", *gallery)[1] == ["eye0", "eye1", "eye3", "eye4", "eye5"]
     assert run("enroll", "eye2/0.png", "eye2/1.png", "--id-from", "file", *gallery)[0] == 1
     assert run("identify", "eye2/2.png", "--json", *gallery)[1]["match"] == "0"
+
+
+def test_enrolment_passes_over_results_and_system_files(run, eyes, tmp_path):
+    folder = shutil.copytree(eyes / "val" / "images" / "eye1", tmp_path / "in" / "zoe")
+    (folder / "Thumbs.db").write_bytes(b"")
+    assert run("segment", folder.parent, "--out", folder.parent / "results")[0] == 0
+    for name, arguments in {
+        "a.db": [folder.parent, "--id-from", "folder"],
+        "b.db": [*folder.iterdir(), "--id", "zoe"],
+    }.items():
+        assert run("enroll", *arguments, "--gallery", tmp_path / name)[0] == 0
+        assert Gallery(tmp_path / name).ids() == ["zoe"]
+
+
+def test_files_of_one_name_get_ids_of_their_own(run, tmp_path):
+    assert run("enroll", "eye1/0.png", "eye2/0.png", "--id-from", "file", "--gallery", tmp_path / "a")[0] == 0
+    assert Gallery(tmp_path / "a").ids() == ["eye1/0", "eye2/0"]
+
+
+def test_an_unreadable_image_stops_neither_refinement_nor_calibration(run, eyes, tmp_path):
+    data = shutil.copytree(eyes / "val", tmp_path / "data" / "val")
+    (data / "images" / "eye0" / "0.png").write_bytes(b"")
+    for expected, command in (2, ["evaluate", "refinement"]), (0, ["calibrate"]):
+        out = tmp_path / command[0]
+        status, text = run(*command, data.parent, "--subset", "val", "--out", out)
+        assert (status, "eye0/0.png" in text, out.exists()) == (expected, True, True)
 
 
 def test_a_cold_compare_imports_nothing_heavy(eyes):

@@ -9,6 +9,7 @@ from mrcnn_iris.data.rendering import render_eye
 from mrcnn_iris.recognition.capture import capture
 from mrcnn_iris.recognition.comparison import SAME_NOISE, compare, decide
 from mrcnn_iris.recognition.encoder_files import SHIPPED, load_encoder
+from mrcnn_iris.recognition.gallery import Gallery
 
 ONE_POSE = {"centre": (160, 120), "radius": 70, "rotation": 0, "dilation": 0.35, "catchlight": False}
 NOISE = np.random.default_rng(0).standard_normal((240, 320, 1), np.float32)
@@ -101,7 +102,7 @@ def test_what_a_camera_leaves_on_both_does_not_make_strangers_match(iris_of, enc
         assert not decide(a.template, [a.grain], [a, b], encoder.tail().threshold(), 45)
 
 
-def test_shared_noise_is_named_but_one_picture_saved_twice_matches(iris_of):
+def test_shared_noise_is_named_but_one_picture_saved_twice_matches(iris_of, tmp_path):
     def camera(image):
         return faint(image, 0.05) + 30 * blurred(NOISE, 1)[..., None]
 
@@ -109,7 +110,10 @@ def test_shared_noise_is_named_but_one_picture_saved_twice_matches(iris_of):
         data = cv2.imencode(".jpg", image.astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 70])[1]
         return cv2.imdecode(data, cv2.IMREAD_COLOR)
 
-    assert compare(*(iris_of(identity, 0, camera, **ONE_POSE) for identity in (0, 1))).reason == SAME_NOISE
+    ann, stranger = (iris_of(identity, 0, camera, **ONE_POSE) for identity in (0, 1))
+    gallery = Gallery(tmp_path / "people.db")
+    gallery.enroll("ann", ann)
+    assert compare(ann, stranger).reason == gallery.identify(stranger).reason == SAME_NOISE
     assert compare(iris_of(0, noise=6), iris_of(0, 0, compressed, noise=6)).match is True
 
 

@@ -154,9 +154,15 @@ def test_files_that_are_no_gallery_are_named_and_left_alone(gallery, tmp_path):
 
 
 def test_a_mistake_creates_no_file(tmp_path):
-    for options in {"create": False}, {"fmr": 5}, {"encoder": "unknown"}, {"max_rotation": 400}:
+    for name, value in {
+        "create": False,
+        "fmr": 5,
+        "encoder": "x",
+        "max_rotation": 400,
+        "weights": "x",
+    }.items():
         with pytest.raises(IrisError):
-            Gallery(tmp_path / "new.db", **options)
+            Gallery(tmp_path / "new.db", **{name: value})
     assert not list(tmp_path.iterdir())
 
 
@@ -174,8 +180,8 @@ def test_short_codes_find_what_the_full_search_finds(gallery, iris_of, monkeypat
 
 def test_one_eye_enrolled_at_once_under_many_ids_is_kept_once(tmp_path, iris_of):
     def enroll(id):
-        [(_, outcome)] = Gallery(tmp_path / "people.db").enroll_many({id: iris_of(1)})
-        return isinstance(outcome, EnrolmentRefused)
+        failures = Gallery(tmp_path / "people.db").enroll_many({id: iris_of(1)})
+        return isinstance(failures.get(id), EnrolmentRefused)
 
     with ThreadPoolExecutor(4) as pool:
         assert sum(pool.map(enroll, "abcd")) == 3

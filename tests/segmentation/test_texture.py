@@ -19,6 +19,8 @@ def test_the_halo_of_masked_glare_is_left_out():
     usable = without_clutter(grey, mask)
     assert not usable[18:42, 96:144].any()
     assert usable[:, 200:].all()
+    turned = without_clutter(np.roll(grey, -100, 1), np.roll(mask, -100, 1))
+    assert (turned == np.roll(usable, -100, 1)).all()
 
 
 def test_lashes_beside_the_lid_are_left_out_and_a_crypt_is_not():

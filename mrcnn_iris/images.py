@@ -2,12 +2,15 @@
 
 import os
 import re
+import struct
+import warnings
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, TiffImagePlugin
+from PIL.ExifTags import Base
 
 from mrcnn_iris.errors import ImageError
 from mrcnn_iris.files import StrPath
@@ -25,6 +28,12 @@ cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 # Pillow's own limit is below that of phone cameras. It warns above the limit, and refuses at twice that.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, 2 * MAX_PIXELS)
+# Before a damaged or oversized file gets our one line, Pillow would warn of it without naming it.
+warnings.filterwarnings("ignore", "(possibly )?corrupt EXIF|truncated file|image size", module=r"PIL\.")
+
+_DAMAGED = "not an image, or an empty or damaged one"
+_DEEP_COLOUR = re.compile("(RGB[AX]?|LA);16[BLN]|'RGB', 65535|jpeg2k")
+"""Pillow's decoders that may reduce 16 bits to 8."""
 
 
 def read_image(source: ImageSource) -> np.ndarray:
@@ -42,7 +51,7 @@ def read_image(source: ImageSource) -> np.ndarray:
     try:
         return _as_rgb(_decode(source))
     except Exception as error:  # Pillow's decoders raise many types for a damaged file.
-        raise ImageError(f"{source}: {getattr(error, 'strerror', None) or error}") from error
+        raise ImageError(f"{source}: {_cause(error)}") from error
 
 
 def to_grey(image: np.ndarray) -> np.ndarray:
@@ -72,20 +81,58 @@ def find_images(folder: StrPath) -> list[Path]:
     return sorted(found)
 
 
+def _cause(error: Exception) -> str:
+    if isinstance(error, Image.DecompressionBombError):
+        return f"over the limit of {MAX_PIXELS:,} pixels"
+    if isinstance(error, MemoryError):
+        return "too large for the free memory"
+    if isinstance(error, ImageError) or getattr(error, "strerror", None):
+        return str(getattr(error, "strerror", error))
+    return f"a damaged or cut image ({' '.join(str(error).split())})"
+
+
 def _decode(path: StrPath) -> np.ndarray:
-    """Pillow reads everything but colour that is deeper than 8 bits, which OpenCV does."""
+    """Pillow reads and checks the file. OpenCV gives the deep pixels that Pillow refuses or would reduce."""
+    pixels = None
     try:
         with Image.open(path) as picture:
             _check_size(*picture.size)
-            if not re.search("RGB[AX]?;16[BLN]", str(picture.tile)):
-                return _pixels(picture)
+            if isinstance(picture, TiffImagePlugin.TiffImageFile):
+                _check_tiff(picture.tag_v2)
+            reduced = picture.mode.startswith("RGB") and _DEEP_COLOUR.search(str(picture.tile))
+            pixels = _pixels(picture)
+            if not reduced:
+                return pixels
     except Image.UnidentifiedImageError:
-        pass
-    data = np.fromfile(path, np.uint8)
-    pixels = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH) if data.size else None
-    if pixels is None or pixels.dtype == np.uint8:
-        raise ImageError("not an image, or an empty or damaged one")
-    return pixels[..., ::-1]
+        _check_tiff(_tiff_tags(path))
+    deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+    if deep is not None and deep.dtype != np.uint8:
+        return np.atleast_3d(deep)[..., ::-1]
+    if pixels is None:
+        raise ImageError(_DAMAGED)
+    return pixels
+
+
+def _tiff_tags(path: StrPath) -> TiffImagePlugin.ImageFileDirectory_v2:
+    """The header of a TIFF whose pixel type Pillow does not know."""
+    with open(path, "rb") as file:
+        header = file.read(16)
+        try:
+            # A BigTIFF, marked by a plus sign, has the longer header.
+            tags = TiffImagePlugin.ImageFileDirectory_v2(header if b"+" in header[2:4] else header[:8])
+        except (SyntaxError, struct.error):
+            raise ImageError(_DAMAGED) from None
+        file.seek(tags.next)
+        tags.load(file)
+    return tags
+
+
+def _check_tiff(tags: TiffImagePlugin.ImageFileDirectory_v2) -> None:
+    _check_size(tags.get(Base.ImageWidth, 0), tags.get(Base.ImageLength, 0))
+    bits = tags.get(Base.BitsPerSample, ())
+    # Both Pillow and OpenCV turn these into noise.
+    if tags.get(Base.PlanarConfiguration) == 2 and len(bits) > 1 and max(bits) > 8:
+        raise ImageError(f"a {max(bits)}-bit TIFF with a plane for each colour; save it interleaved")
 
 
 def _check_size(width: int, height: int) -> None:

@@ -1,3 +1,7 @@
+import struct
+import zlib
+
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -38,6 +42,14 @@ def test_exif_rotation_is_applied(tmp_path, orientation, suffix):
     assert np.abs(read_image(path) - COLOUR[:64, :96].astype(int)).mean() < 4
 
 
+@pytest.mark.parametrize("orientation", STORED)
+def test_a_turned_jpeg_gives_the_same_circles(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(STORED[orientation](COLOUR)).save(tmp_path / "eye.jpg", exif=exif)
+    assert_same_iris(tmp_path / "eye.jpg", COLOUR)
+
+
 @pytest.mark.parametrize(
     ("name", "mode", "kind"),
     [
@@ -48,6 +60,7 @@ def test_exif_rotation_is_applied(tmp_path, orientation, suffix):
         ("a.webp", "RGB", "WEBP"),
         ("a.jp2", "RGB", "JPEG2000"),
         ("a.heic", "RGB", "HEIF"),
+        ("a.avif", "RGB", "AVIF"),
         ("really a png.JPG", "RGB", "PNG"),
         ("глаз, 眼.png", "RGB", "PNG"),
     ],
@@ -73,17 +86,47 @@ def test_colour_files_give_the_same_circles(tmp_path, name, mode, kind):
 def test_grey_files_give_the_same_pixels(tmp_path, name, pixels):
     Image.fromarray(pixels).save(tmp_path / name)
     assert np.abs(read_image(tmp_path / name) - GREY[..., None].astype(int)).max() <= 1
+    assert_same_iris(tmp_path / name, GREY)
 
 
-@pytest.mark.parametrize("name", ["12.png", "16.png", "12.tiff", "float.tiff"])
+def test_a_tiff_of_doubles(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.tiff"), GREY / 255)
+    assert (read_image(tmp_path / "a.tiff") == GREY[..., None]).all()
+
+
+@pytest.mark.parametrize("kind", [np.uint16, np.float32])
+def test_deep_planes_are_refused_rather_than_misread(tmp_path, kind):
+    tifffile = pytest.importorskip("tifffile")
+    planes = np.moveaxis(COLOUR, 2, 0).astype(kind)
+    tifffile.imwrite(tmp_path / "a.tiff", planes, photometric="rgb", planarconfig="separate")
+    with pytest.raises(ImageError, match="a plane for each colour"):
+        read_image(tmp_path / "a.tiff")
+
+
+def test_12_bit_grey_with_alpha(tmp_path):
+    rows = np.dstack([GREY.astype(int) * 16, np.full(GREY.shape, 65535)]).astype(">u2")
+    chunks = [
+        b"IHDR" + struct.pack(">2I5B", *GREY.shape[::-1], 16, 4, 0, 0, 0),
+        b"IDAT" + zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows)),
+        b"IEND",
+    ]
+    framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
+    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+    assert np.abs(read_image(tmp_path / "a.png") - GREY[..., None].astype(int)).max() <= 1
+
+
+@pytest.mark.parametrize(
+    "name", ["12.png", "16.png", "12.tiff", "12.ppm", "16.ppm", "12.jp2", "16.jp2", "float.tiff"]
+)
 def test_deep_colour_files_give_the_same_pixels(tmp_path, name):
-    import cv2
-
     scale = {"12": np.uint16(16), "16": np.uint16(257), "float": np.float32(1 / 255)}[name.split(".")[0]]
-    cv2.imwrite(
-        str(tmp_path / name), COLOUR[..., ::-1] * scale, [cv2.IMWRITE_TIFF_COMPRESSION, 1] * ("tiff" in name)
-    )
+    lossless = {
+        "tiff": [cv2.IMWRITE_TIFF_COMPRESSION, 1],
+        "jp2": [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000],
+    }
+    cv2.imwrite(str(tmp_path / name), COLOUR[..., ::-1] * scale, lossless.get(name.split(".")[1], []))
     assert np.abs(read_image(tmp_path / name) - COLOUR.astype(int)).max() <= 1
+    assert_same_iris(tmp_path / name, COLOUR)
 
 
 @pytest.mark.parametrize("channels", [1, 3, 4])
@@ -101,20 +144,34 @@ def test_bad_arrays_are_refused(source):
         read_image(source)
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "tiff"])
-@pytest.mark.parametrize("share", [0, 0.01, 0.6])
-def test_a_cut_file_is_named(tmp_path, suffix, share):
+@pytest.mark.parametrize("suffix", ["jpg", "png", "16.png", "tiff", "gif", "bmp", "webp", "jp2", "heic"])
+@pytest.mark.filterwarnings("ignore:Truncated File Read")
+@pytest.mark.parametrize("share", [0, 0.003, 0.6])
+def test_a_cut_file_gets_one_line_and_no_other_noise(tmp_path, suffix, share, capfd):
     path = tmp_path / f"cut.{suffix}"
-    Image.fromarray(COLOUR).save(path)
+    if suffix == "16.png":
+        cv2.imwrite(str(path), COLOUR * np.uint16(16))
+    else:
+        Image.fromarray(COLOUR[:64, :96]).save(path)
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
-    with pytest.raises(ImageError, match=f"cut.{suffix}: "):
+    with pytest.raises(ImageError, match=rf"cut.{suffix}: .*damaged.*\Z"):
         read_image(path)
+    assert capfd.readouterr().err == ""
 
 
-def test_too_many_pixels_are_refused_before_decoding(tmp_path):
-    (tmp_path / "huge.pgm").write_bytes(b"P5 16000 16000 255\n")
+@pytest.mark.parametrize("side", [16000, 60000])
+def test_too_many_pixels_are_refused_before_decoding(tmp_path, side):
+    (tmp_path / "huge.pgm").write_bytes(b"P5 %d %d 255\n" % (side, side))
     with pytest.raises(ImageError, match=f"huge.pgm: .*{images.MAX_PIXELS:,} pixels"):
         read_image(tmp_path / "huge.pgm")
+
+
+def test_the_limit_comes_before_opencv_too(tmp_path, monkeypatch):
+    cv2.imwrite(str(tmp_path / "a.tiff"), GREY / 255)
+    monkeypatch.setattr(images, "MAX_PIXELS", 1000)
+    monkeypatch.delattr(cv2, "imdecode")
+    with pytest.raises(ImageError, match="320×240 is over the limit"):
+        read_image(tmp_path / "a.tiff")
 
 
 def test_litter_is_passed_over(tmp_path):

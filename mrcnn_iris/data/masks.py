@@ -32,7 +32,7 @@ def read_mask(path: StrPath, iris_black: bool = False) -> np.ndarray:
 def read_parts(path: StrPath) -> np.ndarray:
     """uint8 `[H, W]`: 0 background, 1 sclera, 2 iris, 3 pupil."""
     parts = read_image(path)[..., 0]
-    with Image.open(path) as picture:
+    with _by_pillow(), Image.open(path) as picture:
         if picture.mode == "P":
             parts = np.asarray(ImageOps.exif_transpose(picture))
     # Resizing a map by cubic interpolation overshoots by one.
@@ -62,7 +62,8 @@ def are_iris_black(paths: Sequence[StrPath]) -> bool:
 
 def exif_orientation(path: StrPath) -> int:
     """1 if an image file is stored as it is shown, 2 to 8 if a viewer turns or mirrors it."""
-    with Image.open(path) as picture:
+    orientation = 1
+    with _by_pillow(), Image.open(path) as picture:
         orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
     return int(orientation) if orientation in range(2, 9) else 1
 
@@ -89,7 +90,8 @@ def _bright(path: StrPath) -> np.ndarray:
     """Where a file has the brighter of its two levels: 255, 1, a colour, or opaque. Soft edges are halved."""
     grey = to_grey(read_image(path))
     if grey.min() == grey.max():
-        with Image.open(path) as picture:
+        alpha = np.full_like(grey, 255)
+        with _by_pillow(), Image.open(path) as picture:
             alpha = np.asarray(ImageOps.exif_transpose(picture).convert("RGBA"))[..., 3]
         if alpha.min() == 255:
             return grey > 127
@@ -103,6 +105,11 @@ def _bright(path: StrPath) -> np.ndarray:
         if np.count_nonzero(flat & (between > 0)) > 0.05 * np.count_nonzero(between):
             raise DatasetError(f"{path}: expected a mask with two levels, got more; class maps go in parts/")
     return grey > (low + high) // 2
+
+
+def _by_pillow() -> suppress:
+    """Passes over the deep TIFFs that `read_image` reads and Pillow alone does not."""
+    return suppress(Image.UnidentifiedImageError)
 
 
 def _corners(mask: np.ndarray) -> int:

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -67,3 +68,14 @@ def test_a_data_set_without_labels_is_a_fault(root, capsys):
 def test_tensorflow_is_not_imported():
     code = "import sys, mrcnn_iris.cli.inspect, mrcnn_iris.utils; sys.exit('tensorflow' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_tiffs_that_pillow_cannot_open_serve_as_images_and_labels(tmp_path, capsys):
+    eye = render_eye(0, size=(128, 96), radius=30)
+    files = {"images/a": eye.image[..., 0], "images/b": eye.image[..., 1], "images/c": eye.image[..., 2]}
+    files |= {"masks/a": eye.mask, "masks/b": np.zeros_like(eye.mask), "masks/c": eye.mask}
+    for name, pixels in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        cv2.imwrite(str(tmp_path / f"{name}.tiff"), pixels.astype(float))
+    assert main(["inspect", str(tmp_path)]) == 0
+    assert "3 (2 mask only, 1 no iris)" in capsys.readouterr().out

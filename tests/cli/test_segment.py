@@ -84,6 +84,15 @@ def test_bad_files_are_named_and_the_rest_is_done(segment, photos, out, capsys):
     assert all(name in line for name, line in zip(failed, capsys.readouterr().err.splitlines(), strict=True))
 
 
+def test_pillow_adds_no_warnings_to_the_line_of_a_bad_file(tmp_path, out):
+    Image.fromarray(EYE.image).save(tmp_path / "cut.tiff", compression="tiff_lzw")
+    os.truncate(tmp_path / "cut.tiff", 3000)
+    (tmp_path / "huge.pgm").write_bytes(b"P5 25000 25000 255\n")
+    command = [sys.executable, "-c", "from mrcnn_iris.cli import main; main()", "segment", tmp_path]
+    lines = subprocess.run([*command, "--out", out], capture_output=True, text=True).stderr.splitlines()
+    assert [Path(line.split(": ")[0]).name for line in lines] == ["cut.tiff", "huge.pgm"]
+
+
 def test_only_new_changed_and_incomplete_images_are_done_again(segment, photos, out, decoded):
     segment()
     first = (out / "results.jsonl").read_text()

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -28,7 +29,7 @@ def read_table(
     The header is the first row whose keys satisfy `is_header`, with commas, semicolons, tabs or bars.
     """
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        text = unicodedata.normalize("NFC", file.read_text(encoding="utf-8-sig"))
     except UnicodeError:
         raise DatasetError(f"{file}: not UTF-8 text; save it as CSV UTF-8") from None
     for delimiter in ",;\t|":

@@ -167,6 +167,10 @@ def test_every_format_can_mark_a_negative(tmp_path, name, content):
             via([{"shape_attributes": {"name": "circle", "cx": 1, "cy": 2}}]),
             "eye.png: 'r' is missing",
         ),
+        ("a.json", {"k": {"filename": None, "regions": via_circles(SHAPES)}}, "regions but no filename"),
+        ("a.json", {"shapes": [{"shape_type": "circle", "points": [[1, None], [2, 2]]}]}, "pixels, got None"),
+        ("a.csv", table([]).replace("png,", 'png,1.234,1,"30,5"'), "decimals or thousands"),
+        ("a.csv", table(SHAPES).replace("64.5", '"1,2,3"'), "got '1,2,3'"),
         ("a.xml", "<annotations>", "not valid xml"),
         ("a.csv", table(SHAPES).replace("30.0", "n/a"), "line 2: expected a number of pixels, got 'n/a'"),
         ("a.csv", table(SHAPES).replace("64.5", '"1,234"'), "decimals or thousands"),
@@ -176,6 +180,15 @@ def test_every_format_can_mark_a_negative(tmp_path, name, content):
 def test_faults_name_their_place_and_cause(tmp_path, name, content, cause):
     with pytest.raises(DatasetError, match=cause):
         read_annotations(write(tmp_path / name, content))
+
+
+@pytest.mark.parametrize(
+    "cell", ["1161,25", "1.161,25", "1,161.25", "1\u00a0161,25", "1'161.25", "1161,250", "１１６１．２５"]
+)
+def test_numbers_as_spreadsheets_write_them(tmp_path, cell):
+    content = table(SHAPES).replace(",", ";").replace("64.5", cell)
+    (annotation,) = read_annotations(write(tmp_path / "a.csv", content))
+    assert annotation.shapes[0].circle == (1161.25, 48, 30)
 
 
 def ring(label, x, y, r):

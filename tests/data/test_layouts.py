@@ -1,6 +1,7 @@
 import json
 import logging
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ from mrcnn_iris.data.layouts import (
     NiceIIDataset,
     find_subsets,
     load_dataset,
+    pairing,
 )
+from mrcnn_iris.data.layouts.tree import File
 from mrcnn_iris.errors import DatasetError
 
 
@@ -195,6 +198,7 @@ def test_identities_from_names_and_folders(photos, names, identities, subjects):
     [
         "image,subject,eye\nC1_S1_I1.png,7,L\nC2_S1_I1.png,7,L\n",
         "\ufeffMy eyes;;\r\n;;\r\nEye; File Name ;Subject ID\r\nleft;c1_s1_i1.PNG; 7\r\n\r\nl;C2_S1_I1;7",
+        "image,subject,eye\nC1_S1_I1.png,7,Left eye.\nC2_S1_I1.png,7,ｌｅｆｔ\n",
     ],
 )
 def test_a_table_of_identities_overrules_names(photos, table):
@@ -206,6 +210,8 @@ def test_a_table_of_identities_overrules_names(photos, table):
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
+        ("image,subject,eye\na.png,7,L\nb.png,7,lfet\n", "line 3: expected left or right .* 'lfet'"),
+        ("image,subject,eye\na.png,7,0\nb.png,7,1\nc.png,7,2\n", "line 4: expected left or right"),
         ("a.png,7,L\n", "expected a header"),
         ("image,subject,eye\na.png,7,L\nb.png,7\n", "line 3: the eye is missing"),
         ("image,subject,eye\na.png,007,L\nb.png,7,L\n", "'7' and '007' may be one subject or two"),
@@ -244,3 +250,40 @@ def test_annotations_that_could_mean_two_things_are_refused(photos, eye):
     write_via(root / "new.json", [("a/1.png", 1, eye(1).circles)])
     with pytest.raises(DatasetError, match=r"differently by .*new\.json and by .*old\.json"):
         load_dataset(root, "all")
+
+
+def test_other_codes_for_the_eyes_and_accents_in_either_form(photos):
+    root = photos("a.png", "b.png", "c.png")
+    table = "image,subject,eye\na.png,Zoë,G\nb.png,Zoe\u0308,g\nc.png,Zoë,D\n"
+    (root / "identities.csv").write_text(table, encoding="utf-8")
+    assert column(load_dataset(root, "all"), "identity") == ["Zoë_g", "Zoë_g", "Zoë_d"]
+
+
+def test_pairing_takes_work_in_step_with_the_number_of_namesakes(monkeypatch):
+    calls, fold = [], pairing.fold
+    monkeypatch.setattr(pairing, "fold", lambda name: calls.append(name) or fold(name))
+
+    def work(people):
+        calls.clear()
+        names = [f"p{person}/{side}/1.png" for person in range(people) for side in "LR"]
+        images = [File(Path("images", name), None, "image", name) for name in names]
+        index = pairing.ImageIndex(images)
+        assert [index.find_owner(File(Path("masks", name), None, "mask", name)) for name in names] == images
+        return len(calls)
+
+    assert work(200) <= 11 * work(20)
+
+
+def test_a_report_inside_a_data_set_adds_no_images(photos):
+    root = photos("a.png", "worst/b.png", "report/worst/01.png")
+    (root / "report/per_image.csv").write_text("image,missed\n")
+    assert column(load_dataset(root, "all"), "name") == ["a.png", "worst/b.png"]
+
+
+@pytest.mark.parametrize("name", ["unzipped\\a.png", " a .png", "a, 100% #1.png"])
+def test_an_odd_name_finds_its_own_annotation(photos, eye, name):
+    root = photos(name, "b.png")
+    write_via(root / "via.json", [(name, 1, eye(0).circles)])
+    dataset = load_dataset(root, "all")
+    labels = dataset.load_labels(column(dataset, "name").index(name))
+    np.testing.assert_allclose(labels.circles[0], eye(0).circles, atol=0.01)

@@ -1,6 +1,7 @@
 """A plain CSV of circles, one row for each iris."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,8 +42,19 @@ def _circle(row: Row, part: str) -> list[Shape]:
     cells = [row.cells[f"{axis}_{part}"] for axis in _AXES]
     if not any(cells):
         return []
-    for cell in cells:
-        if row.delimiter != ";" and re.fullmatch(r"\d{1,2},\d{3}", cell):
-            raise ValueError(f"the comma in {cell!r} may mark decimals or thousands; use a decimal point")
-    x, y, r = (cell.replace(",", "" if "." in cell.partition(",")[2] else ".") for cell in cells)
+    x, y, r = (_plain_number(cell, row) for cell in cells)
     return [ellipse(part, x, y, r, r)]
+
+
+def _plain_number(cell: str, row: Row) -> str:
+    """A spreadsheet's number as Python writes it. Anything else is left as it is, for the message."""
+    text = unicodedata.normalize("NFKC", cell)
+    if re.fullmatch(r"[1-9]\d?[.,]\d{3}", text):
+        commas = any(re.fullmatch(r"[-\d. ]+,\d+", row.cells[key]) for key in row.cells.keys() - {"image"})
+        if row.delimiter != ";" if "," in text else commas:
+            raise ValueError(f"{cell!r} may have decimals or thousands; write plain numbers, such as 1234.5")
+    if found := re.fullmatch(r"(-?\d+)(?:[.,](\d+))?", text):
+        return f"{found[1]}.{found[2] or 0}"
+    if found := re.fullmatch(r"(-?\d\d?)([., '])(\d{3})(?:(?!\2)[.,](\d+))?", text):
+        return f"{found[1]}{found[3]}.{found[4] or 0}"
+    return cell

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from mrcnn_iris.data.annotations.shapes import Annotation, Shape, ellipse, polygon, says_no_iris
+from mrcnn_iris.data.annotations.shapes import Annotation, Shape, ellipse, pixels, polygon, says_no_iris
 
 
 def read_labelme(file: Path, document: dict[str, Any]) -> Annotation:
@@ -23,7 +23,7 @@ def _shape(shape: dict[str, Any]) -> Shape:
                 raise ValueError(
                     f"expected a circle's centre and one point on its rim, got {len(points)} points"
                 )
-            (x, y), (x_rim, y_rim) = ([float(value) for value in point] for point in points)
+            (x, y), (x_rim, y_rim) = ([pixels(value) for value in point] for point in points)
             radius = math.hypot(x_rim - x, y_rim - y)
             return ellipse(label, x, y, radius, radius)
         case "polygon":

@@ -42,7 +42,7 @@ class Annotation:
 
 def ellipse(label: str, x: Any, y: Any, rx: Any, ry: Any, radians: Any = 0) -> Shape:
     """An ellipse whose x axis is turned clockwise on screen."""
-    x, y, rx, ry, radians = (_number(value) for value in (x, y, rx, ry, radians))
+    x, y, rx, ry, radians = (pixels(value) for value in (x, y, rx, ry, radians))
     if min(rx, ry) <= 0:
         raise ValueError(f"expected a radius above 0, got {min(rx, ry):g}")
     angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
@@ -52,7 +52,7 @@ def ellipse(label: str, x: Any, y: Any, rx: Any, ry: Any, radians: Any = 0) -> S
 
 
 def polygon(label: str, points: Iterable[Iterable[Any]]) -> Shape:
-    outline = tuple((_number(x), _number(y)) for x, y in points)
+    outline = tuple((pixels(x), pixels(y)) for x, y in points)
     moments = cv2.moments(np.array(outline, np.float32).reshape(-1, 1, 2))
     area = moments["m00"]
     if area <= 0:
@@ -85,7 +85,8 @@ def is_yes(value: Any) -> bool:
     return (attribute_text(value) or str(value)).lower() in ("true", "yes", "y", "x", "1")
 
 
-def _number(value: Any) -> float:
+def pixels(value: Any) -> float:
+    """A coordinate or a length, checked."""
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):

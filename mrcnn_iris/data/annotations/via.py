@@ -58,7 +58,9 @@ def read_via(file: Path, entries: list[dict[str, Any]]) -> Iterator[Annotation]:
     for entry in entries:
         regions = entry.get("regions") or []
         regions = regions.values() if isinstance(regions, dict) else regions
-        name = str(entry["filename"])
+        name = str(entry["filename"] or "")
+        if regions and not name.strip():
+            raise ValueError("an entry has regions but no filename")
         try:
             shapes = tuple(_shape(region) for region in regions if region)
         except (KeyError, ValueError) as error:

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from mrcnn_iris.data.layouts.tree import fold
-from mrcnn_iris.data.tables import IMAGE_COLUMN, read_table
+from mrcnn_iris.data.tables import IMAGE_COLUMN, Row, read_table
 from mrcnn_iris.errors import DatasetError
 
 MICHE_NAME = re.compile(
@@ -40,6 +40,7 @@ def read_identities(file: Path) -> Iterator[tuple[str, Person]]:
     if rows is None:
         raise DatasetError(f"{file}: expected a header with the columns image, subject and eye")
     sided = any(row.cells.get("eye") for row in rows)
+    _check_eyes(file, rows)
     spellings: dict[tuple[str, str], str] = {}
     for line, cells, _ in rows:
         subject, identity = cells.get("subject"), cells.get("identity")
@@ -58,6 +59,19 @@ def read_identities(file: Path) -> Iterator[tuple[str, Person]]:
             raise DatasetError(f"{file}, line {line}: the eye is missing")
         elif subject:
             yield cells["image"], _person(subject, cells.get("eye"))
+
+
+def _check_eyes(file: Path, rows: list[Row]) -> None:
+    """A mistyped side would silently make a third eye. Any two codes will do, such as 0 and 1."""
+    first: dict[str, Row] = {}
+    for row in rows:
+        if row.cells.get("eye") and not row.cells.get("identity"):
+            first.setdefault(_side(row.cells["eye"]), row)
+    codes = [row for side, row in first.items() if side not in _SIDES.values()]
+    if extra := codes if len(codes) < len(first) else codes[2:]:
+        raise DatasetError(
+            f"{file}, line {extra[0].line}: expected left or right as the eye, got {extra[0].cells['eye']!r}"
+        )
 
 
 def identities_from_paths(names: Sequence[str]) -> list[Person | None]:
@@ -86,4 +100,9 @@ def _from_folders(folders: tuple[str, ...]) -> Person | None:
 
 
 def _person(subject: str, eye: str | None) -> Person:
-    return Person(subject, f"{subject}_{_SIDES.get(eye.lower(), eye)}" if eye else subject)
+    return Person(subject, f"{subject}_{_side(eye)}" if eye else subject)
+
+
+def _side(eye: str) -> str:
+    """`L` or `R`, however it is spelt; any other code in lower case."""
+    return _SIDES.get(re.sub(r"\W|eye", "", fold(eye)), fold(eye))

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
@@ -16,6 +17,8 @@ from mrcnn_iris.images import IMAGE_SUFFIXES
 _MASK_AFFIX = re.compile(r"(?<![^/])operator[a-z]_|[_ .-](mask|gt)$")
 _IRISSEG_IITD = re.compile(r"(?:.*/)?(\d{3})-[ab]_(\d\d)")
 _IITD = re.compile(r"(?:.*/)?(\d{3})/(\d\d)_[lr]")
+
+_Folders = tuple[str, ...]
 
 
 def sort_pictures(files: Iterable[File]) -> dict[str | None, list[File]]:
@@ -48,42 +51,39 @@ class ImageIndex:
     """Finds an image by the name that a label gives it: a path, the end of one, or a stem."""
 
     def __init__(self, images: Iterable[File]) -> None:
-        self._by_name: dict[str, list[File]] = defaultdict(list)
-        self._by_stem: dict[str, list[File]] = defaultdict(list)
+        self._by_name: dict[str, _Namesakes] = defaultdict(_Namesakes)
+        self._by_stem: dict[str, _Namesakes] = defaultdict(_Namesakes)
         self._folders: set[str] = set()
         for image in images:
-            self._folders.update(fold(image.name).split("/")[:-1])
-            self._by_name[fold(image.path.name)].append(image)
-            self._by_stem[fold(image.path.stem)].append(image)
+            self._folders.update(_folders(image.name))
+            base = fold(image.path.name).rpartition("/")[2]  # A backslash in a name folds to a slash.
+            self._by_name[base].images.append(image)
+            self._by_stem[fold(os.path.splitext(base)[0])].images.append(image)
             if iitd := _IITD.fullmatch(image.key):
-                self._by_stem["-".join(iitd.groups())].append(image)
+                self._by_stem["-".join(iitd.groups())].images.append(image)
 
     def find(self, name: str, source: File) -> File | None:
         """The image that `source` calls `name`. Among namesakes, the folders in both decide."""
         *folders, base = fold(unquote(name) if "://" in name else name).split("/")
         stem = os.path.splitext(base)[0] if os.path.splitext(base)[1] in IMAGE_SUFFIXES else base
-        found = [
-            image
-            for image in self._by_name.get(base) or self._by_stem.get(stem, [])
-            if source.subset in (None, image.subset)
-        ]
-        beside = [*fold(source.name).split("/")[:-1], *folders]
-        whole = [*fold(str(source.path.parent)).split("/"), *folders]
-
-        def closeness(image: File) -> tuple[int, bool, bool]:
-            named, stored = fold(image.name).split("/")[:-1], fold(str(image.path.parent)).split("/")
-            shared = max(_shared_end(named, beside), _shared_end(stored, folders))
-            # The label of one person's `1.jpg` is not that of another's, even when its own image is gone.
-            elsewhere = not shared and bool(named) and bool(beside) and beside[-1] in self._folders
-            return -1 if elsewhere else shared, stored == whole, named == beside
-
-        best = max(map(closeness, found), default=(-1,))
-        if best[0] < 0:
+        namesakes = self._by_name.get(base) or self._by_stem.get(stem)
+        if namesakes is None:
             return None
+        beside, whole = (*_folders(source.name), *folders), (*_folders(str(source.path)), *folders)
+        found = namesakes.nearest(beside, tuple(folders), source.subset)
+        if not found:
+            # The label of one person's `1.jpg` is not that of another's, even when its own image is gone.
+            elsewhere = bool(beside) and beside[-1] in self._folders
+            found = _in_subset(namesakes.loose if elsewhere else namesakes.images, source.subset)
+
+        def closeness(image: File) -> tuple[bool, bool]:
+            return _folders(str(image.path)) == whole, _folders(image.name) == beside
+
+        best = max(map(closeness, found), default=None)
         found = [image for image in found if closeness(image) == best]
         if len(found) > 1:
             raise DatasetError(f"{source.path}: {name!r} may be {found[0].path} or {found[1].path}")
-        return found[0]
+        return found[0] if found else None
 
     def find_owner(self, mask: File) -> File | None:
         """The image of a mask or a parts map."""
@@ -95,5 +95,39 @@ class ImageIndex:
         return None
 
 
-def _shared_end(a: list[str], b: list[str]) -> int:
-    return sum(a[-count:] == b[-count:] for count in range(1, min(len(a), len(b)) + 1))
+class _Namesakes:
+    """Images of one name. Every person may have a `1.jpg`, so they are looked up by their last folders."""
+
+    def __init__(self) -> None:
+        self.images: list[File] = []
+
+    @cached_property
+    def loose(self) -> list[File]:
+        """Those in no folder of their own."""
+        return [image for image in self.images if not _folders(image.name)]
+
+    def nearest(self, named: _Folders, stored: _Folders, subset: str | None) -> list[File]:
+        """Those that share the most last folders: with `named` by their name, or `stored` by their path."""
+        for count in range(max(len(named), len(stored)), 0, -1):
+            ends = [(kind, end[-count:]) for kind, end in enumerate((named, stored)) if len(end) >= count]
+            found = dict.fromkeys(image for end in ends for image in self._by_end.get(end, ()))
+            if chosen := _in_subset(found, subset):
+                return chosen
+        return []
+
+    @cached_property
+    def _by_end(self) -> dict[tuple[int, _Folders], list[File]]:
+        index = defaultdict(list)
+        for image in self.images:
+            for kind, folders in enumerate((_folders(image.name), _folders(str(image.path)))):
+                for start in range(len(folders)):
+                    index[kind, folders[start:]].append(image)
+        return index
+
+
+def _folders(path: str) -> _Folders:
+    return tuple(fold(path).split("/")[:-1])
+
+
+def _in_subset(images: Iterable[File], subset: str | None) -> list[File]:
+    return [image for image in images if subset in (None, image.subset)]

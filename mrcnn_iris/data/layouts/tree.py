@@ -56,7 +56,7 @@ def subset_name(word: str) -> str | None:
 
 
 def list_files(root: Path) -> list[File]:
-    """Every file below `root`, through links too. Hidden files and the output of `segment` are left out."""
+    """Every file below `root`, through links too. Hidden files and our own results are left out."""
     if not root.is_dir():
         raise DatasetError(f"{root}: no such folder")
     return list(_walk(root, None, None, (), (root.resolve(),)))
@@ -74,7 +74,7 @@ def _walk(
         path = folder / entry.name
         if entry.name not in folders:
             yield File(path, subset, aside, "/".join((*rest, entry.name)))
-        elif path.resolve() not in above and not (path / "results.jsonl").exists():
+        elif path.resolve() not in above and not _is_output(path):
             new_subset, new_role = folders[entry.name]
             new_subset, new_role = (None if subset else new_subset), (None if role else new_role)
             inner = rest if new_subset or new_role else (*rest, entry.name)
@@ -82,6 +82,13 @@ def _walk(
             yield from _walk(
                 path, subset or new_subset, new_role or inherited, inner, (*above, path.resolve())
             )
+
+
+def _is_output(folder: Path) -> bool:
+    """Whether `segment` or `evaluate segmentation` wrote the pictures in this folder."""
+    return (folder / "results.jsonl").exists() or (
+        folder.name == "worst" and (folder.parent / "per_image.csv").exists()
+    )
 
 
 def _meaning(name: str, top: bool) -> tuple[str | None, str | None]:

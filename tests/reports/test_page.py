@@ -47,15 +47,27 @@ def test_names_stay_text_and_every_picture_is_there(tmp_path):
     assert len(page.sources) == 4 and all((tmp_path / source).is_file() for source in page.sources)
 
 
-@pytest.mark.slow
-def test_a_browser_shows_5000_images_a_page_at_a_time(tmp_path):
+def rendered(tmp_path, page):
+    """The page as a browser holds it once its scripts have run."""
     browser = shutil.which("chromium") or pytest.skip("chromium is not on the path")
     flags = (
         "headless disable-gpu no-first-run disable-background-networking disable-component-update dump-dom"
     )
     flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [browser, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
-    page = page_of(tmp_path, "eye", copies=4999).as_uri()
-    shown = subprocess.run([*command, page], capture_output=True, text=True, check=True, timeout=120).stdout
+    command.append(page.as_uri())
+    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+
+
+@pytest.mark.slow
+def test_the_filter_finds_a_name_as_macos_stores_it(tmp_path):
+    page = page_of(tmp_path, "Zoe\u0308")
+    page.write_bytes(page.read_bytes() + '<script>search.value = "zoë"; search.oninput()</script>'.encode())
+    assert "1–1 of 1" in rendered(tmp_path, page)
+
+
+@pytest.mark.slow
+def test_a_browser_shows_5000_images_a_page_at_a_time(tmp_path):
+    shown = rendered(tmp_path, page_of(tmp_path, "eye", copies=4999))
     assert "1–60 of 5000" in shown
     assert re.search("<main.*</main>", shown, re.DOTALL)[0].count("<article") == 60

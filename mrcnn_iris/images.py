@@ -14,6 +14,7 @@ from PIL.ExifTags import Base
 
 from mrcnn_iris.errors import ImageError
 from mrcnn_iris.files import StrPath
+from mrcnn_iris.naming import is_own_output
 
 ImageSource = StrPath | np.ndarray | Image.Image
 
@@ -40,7 +41,7 @@ def read_image(source: ImageSource) -> np.ndarray:
     """Returns a file, array or Pillow image as a viewer shows it: uint8 `[H, W, (r, g, b)]`.
 
     Alpha is dropped. Deeper integers are scaled by the smallest of 8, 10, 12, 14 or 16 bits that holds
-    their maximum. Floats are 0–1, or 0–255 when they exceed 1.
+    their maximum. Floats are 0–1, or 0–255 when they exceed 1 by more than a filter overshoots.
     """
     if isinstance(source, np.ndarray):
         return _as_rgb(source)
@@ -60,23 +61,26 @@ def to_grey(image: np.ndarray) -> np.ndarray:
 
 
 def find_images(folder: StrPath) -> list[Path]:
-    """Every image below `folder`, sorted. Links are followed; hidden files and folders are passed over."""
+    """Every image below `folder`, sorted. Links are followed; hidden files and our output are passed over."""
 
     def refuse(error: OSError) -> None:
         raise error
+
+    def wanted(parent: str, names: list[str]) -> list[str]:
+        return [
+            name for name in sorted(names) if not name.startswith(".") and not is_own_output(parent, name)
+        ]
 
     found, seen = [], set()
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         seen.add(os.path.realpath(parent))
         folders[:] = [
-            name
-            for name in sorted(folders)
-            if not name.startswith(".") and os.path.realpath(os.path.join(parent, name)) not in seen
+            name for name in wanted(parent, folders) if os.path.realpath(Path(parent, name)) not in seen
         ]
         found += [
             Path(parent, name)
-            for name in names
-            if not name.startswith(".") and os.path.splitext(name)[1].lower() in IMAGE_SUFFIXES
+            for name in wanted(parent, names)
+            if os.path.splitext(name)[1].lower() in IMAGE_SUFFIXES
         ]
     return sorted(found)
 

@@ -6,6 +6,7 @@ imported, which keeps a cold start short.
 
 import argparse
 import importlib
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -47,9 +48,17 @@ def execute(parser: argparse.ArgumentParser, argv: Sequence[str] | None = None) 
     args = parser.parse_args(argv)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("mrcnn_iris").setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A file's name need not be text.
     try:
         return int(args.run(args))
-    except (IrisError, OSError) as error:
+    except OSError as error:
+        # A failed write names no file.
+        place = error.filename or getattr(args, "out", None) or getattr(args, "logs", None)
+        cause = f"{place}: {error.strerror}" if place and error.strerror else error
+        print(f"{parser.prog}: {cause}", file=sys.stderr)
+        return 2
+    except IrisError as error:
         print(f"{parser.prog}: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

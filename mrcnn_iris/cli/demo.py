@@ -4,13 +4,13 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from mrcnn_iris.batch import segment_files
 from mrcnn_iris.cli.matching_options import add_matching, decision_options
 from mrcnn_iris.cli.options import add_weights
 from mrcnn_iris.cli.segment import summary
 from mrcnn_iris.data.rendering import render_eye
 from mrcnn_iris.recognition.comparison import compare
 from mrcnn_iris.reports.page import Pair, write_page
-from mrcnn_iris.segmentation.batch import segment_files
 from mrcnn_iris.segmentation.inputs import collect_inputs
 from mrcnn_iris.segmentation.journal import check_output_folder
 from mrcnn_iris.segmentation.results import write_picture

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    groups = _group(collect_inputs(args.images, args.gallery), args.id, args.id_from)
+    groups = _group(collect_inputs(args.images), args.id, args.id_from)
 
     def report(id: str, outcome: Enrolment | IrisError) -> None:
         if isinstance(outcome, IrisError):

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     dataset = load_dataset(args.dataset, args.subset)
-    metrics = evaluate_segmentation(load_segmenter(args.weights, threads=1), dataset, args.out)
+    metrics = evaluate_segmentation(load_segmenter(args.weights), dataset, args.out)
     print("{images} images, {irises} irises: {missed} missed, {extra_detections} extra".format(**metrics))
     for name in MEASURES:
         if name in metrics:

@@ -4,10 +4,10 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
+from mrcnn_iris.batch import segment_files
 from mrcnn_iris.cli.options import add_cluster, add_weights
-from mrcnn_iris.segmentation.batch import segment_files
+from mrcnn_iris.naming import RESULTS, VIA
 from mrcnn_iris.segmentation.inputs import collect_inputs
-from mrcnn_iris.segmentation.naming import RESULTS, VIA
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,9 +1,12 @@
 """The irises of a data set, as they are and degraded."""
 
+import logging
+
 import cv2
 import numpy as np
 
 from mrcnn_iris.data.dataset import Dataset
+from mrcnn_iris.data.layouts.tree import fold
 from mrcnn_iris.errors import DatasetError
 from mrcnn_iris.files import StrPath
 from mrcnn_iris.geometry.circles import IRIS, disc_iou, nest, transform
@@ -16,6 +19,8 @@ LABELS = "labels"
 _JITTER = np.array([0.008, 0.011, 0.004, 0.004, 0.01, 0.006])
 """A segmenter's usual error in each number of a double circle, in iris radii."""
 
+logger = logging.getLogger(__name__)
+
 
 class IrisFinder:
     """Takes circles and masks from our segmenter, from the `"labels"`, or from a folder of results."""
@@ -26,7 +31,7 @@ class IrisFinder:
         # A result's path may start above the data set's, so it is listed under each of its endings.
         self._results: dict[str, dict[str, StoredResult]] = {}
         for path, result in read_results(self._folder).items() if self._folder else ():
-            parts = path.split("/")
+            parts = fold(path).split("/")
             for start in range(len(parts)):
                 self._results.setdefault("/".join(parts[start:]), {})[path] = result
 
@@ -54,9 +59,12 @@ class IrisFinder:
 
     def _stored(self, dataset: Dataset, name: str, image: np.ndarray) -> list[Iris]:
         """An image that the results leave out is a failure to segment."""
-        results = self._results.get(name, {})
-        if not results and not any(info["name"] in self._results for info in dataset.image_info):
+        results = self._results.get(fold(name), {})
+        if not results and not any(fold(info["name"]) in self._results for info in dataset.image_info):
             raise DatasetError(f"{self._folder}: its results name none of these images, such as {name}")
         if len(results) > 1 and name not in results:
             raise DatasetError(f"{self._folder}: {name} could be any of {', '.join(list(results)[:3])}")
-        return results[name if name in results else next(iter(results))].irises(image) if results else []
+        if not results:
+            logger.warning("%s: has no result for %s, which counts as a failure", self._folder, name)
+            return []
+        return results[name if name in results else next(iter(results))].irises(image)

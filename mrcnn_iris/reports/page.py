@@ -10,8 +10,8 @@ from urllib.parse import quote
 import jinja2
 
 from mrcnn_iris.files import atomic_write
+from mrcnn_iris.naming import PAGE, overlay_file, strip_files
 from mrcnn_iris.reports.overlay import IRIS_COLOUR, MASK_COLOUR, PUPIL_COLOUR
-from mrcnn_iris.segmentation.naming import PAGE, overlay_file, strip_files
 from mrcnn_iris.segmentation.results import read_records
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mrcnn_iris.data.annotations.via import write_via
+from mrcnn_iris.naming import VIA
 from mrcnn_iris.segmentation.inputs import Input
-from mrcnn_iris.segmentation.naming import VIA
 from mrcnn_iris.segmentation.results import read_records, record_circles
 
 

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from mrcnn_iris.errors import IrisError
 from mrcnn_iris.images import find_images
-from mrcnn_iris.segmentation.naming import JOURNAL, PICTURE_FOLDERS, folded, output_stems
+from mrcnn_iris.naming import PICTURE_FOLDERS, folded, output_stems
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini", ".ds_store")
 
@@ -21,17 +20,18 @@ class Input(NamedTuple):
     """What its output files are called."""
 
 
-def collect_inputs(paths: Sequence[Path], out: Path) -> list[Input]:
+def collect_inputs(paths: Sequence[Path], out: Path | None = None) -> list[Input]:
     """Every image that `paths` name or hold, once each.
 
-    If two paths would give one name, all names start from the folder that holds every path.
+    If two paths would give one name, all names start from the folder that holds every path. Inputs
+    that results in `out` would replace are refused.
     """
     roots: dict[str, str] = {}
     for path in paths:
         if path.is_dir():
-            if out.exists() and path.samefile(out):
+            if out and out.exists() and path.samefile(out):
                 raise IrisError(f"{out}: is the input folder; give --out a folder of its own")
-            files, root = _images_below(path), path
+            files, root = find_images(path), path
         else:
             # A shell's `*` brings these along.
             junk = path.name.lower() in _SYSTEM_FILES or path.name.startswith("._")
@@ -41,7 +41,8 @@ def collect_inputs(paths: Sequence[Path], out: Path) -> list[Input]:
     if not any(map(os.path.lexists, roots)):
         reason = "no images found" if paths[0].exists() else "no such file or folder"
         raise IrisError(f"{paths[0]}: {reason}" + (", nor in the other paths" if len(paths) > 1 else ""))
-    _refuse_own_output(roots, out)
+    if out:
+        _refuse_own_output(roots, out)
 
     names = [os.path.relpath(file, root) for file, root in roots.items()]
     if len(set(map(folded, names))) < len(names):
@@ -49,20 +50,6 @@ def collect_inputs(paths: Sequence[Path], out: Path) -> list[Input]:
         names = [os.path.relpath(file, common) for file in roots]
     names = [name.replace(os.sep, "/") for name in names]
     return list(map(Input, roots, names, output_stems(names)))
-
-
-def _images_below(root: Path) -> list[Path]:
-    """Passes over the pictures of earlier results, so that an output folder may lie inside the input."""
-
-    @cache
-    def is_output(folder: Path) -> bool:
-        if folder == root:
-            return False
-        return (folder.name in PICTURE_FOLDERS and (folder.parent / JOURNAL).exists()) or is_output(
-            folder.parent
-        )
-
-    return [file for file in find_images(root) if not is_output(file.parent)]
 
 
 def _refuse_own_output(files: dict[str, str], out: Path) -> None:

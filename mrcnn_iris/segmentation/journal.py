@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from mrcnn_iris.errors import IrisError
-from mrcnn_iris.segmentation.naming import JOURNAL, PAGE, PICTURE_FOLDERS, RESULTS, folded
+from mrcnn_iris.naming import JOURNAL, PAGE, PICTURE_FOLDERS, RESULTS, folded
 
 FORMAT_VERSION = 1
 

@@ -14,8 +14,8 @@ from mrcnn_iris.data.masks import read_mask, share_out
 from mrcnn_iris.errors import DatasetError
 from mrcnn_iris.files import StrPath
 from mrcnn_iris.geometry.circles import double_circle, nest
+from mrcnn_iris.naming import RESULTS, mask_file, output_stems, strip_files
 from mrcnn_iris.segmentation.iris import Iris
-from mrcnn_iris.segmentation.naming import RESULTS, mask_file, output_stems, strip_files
 
 Record = dict[str, Any]
 """One line of `results.jsonl`."""
@@ -79,7 +79,9 @@ def read_records(folder: StrPath) -> Iterator[Record]:
             except KeyError as error:
                 raise DatasetError(f"{path}, line {number}: {error} is missing") from None
             except (ValueError, TypeError, AttributeError) as error:
-                raise DatasetError(f"{path}, line {number}: not a UTF-8 result line ({error})") from None
+                raise DatasetError(
+                    f"{path}, line {number}: not a result line in UTF-8 JSON ({error})"
+                ) from None
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,37 +26,34 @@ def segment(image: ImageSource, weights: StrPath | None = None) -> list[Iris]:
     return load_segmenter(weights).segment(image)
 
 
-def load_segmenter(weights: StrPath | None = None, threads: int | None = None) -> Segmenter:
-    """The segmenter of a weights file, loaded once. It may be called from several threads.
-
-    `threads` is the number that ONNX Runtime spends on one image.
-    """
+def load_segmenter(weights: StrPath | None = None) -> Segmenter:
+    """The segmenter of a weights file, loaded once. It may be called from several threads."""
     path = SHIPPED_GRAPH if weights is None else Path(weights)
     if not path.is_file():
         raise WeightsError(f"{path}: no such weights file")
     with _loading:
-        return _load(path.resolve(), path.stat().st_mtime_ns, threads)
+        return _load(path.resolve(), path.stat().st_mtime_ns)
 
 
-def open_session(graph: bytes, threads: int | None = None) -> onnxruntime.InferenceSession:
+def open_session(graph: bytes) -> onnxruntime.InferenceSession:
     """An ONNX Runtime session for a serialised model."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     # These graphs are too small to gain from more threads, and idle ones must not spin.
-    options.intra_op_num_threads = threads or 1
+    options.intra_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 @lru_cache(maxsize=4)
-def _load(path: Path, modified: int, threads: int | None) -> Segmenter:
+def _load(path: Path, modified: int) -> Segmenter:
     if path.suffix.lower() != ".onnx":
         from mrcnn_iris.network.weights import load_network
 
         network = load_network(path)
         return Segmenter(network.inference_function(), network.config)
     try:
-        session = open_session(path.read_bytes(), threads)
+        session = open_session(path.read_bytes())
         metadata = session.get_modelmeta().custom_metadata_map
         version, settings = int(metadata["format_version"]), json.loads(metadata["config"])
     except Exception as error:  # ONNX Runtime's errors share no base.

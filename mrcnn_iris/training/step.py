@@ -62,8 +62,12 @@ class Stepper:
     def __init__(self, network: IrisNetwork, strategy: Any, layers: str) -> None:
         self._network, self._strategy, config = network, strategy, network.config
         self._names: dict[int, str] = {}
+        try:
+            pattern = re.compile(LAYER_STAGES.get(layers, layers))
+        except re.error as error:
+            raise TrainingError(f"layers={layers!r} is no stage and no regular expression: {error}") from None
         for name, layer in network.named_layers().items():
-            layer.trainable = bool(re.fullmatch(LAYER_STAGES.get(layers, layers), name))
+            layer.trainable = bool(pattern.fullmatch(name))
             self._names |= {id(weight): f"{name}.{weight.name}" for weight in layer.trainable_weights}
         self._variables = [variable for variable in network.weights if id(variable) in self._names]
         if not self._variables:

@@ -150,6 +150,14 @@ def test_evaluate_recognition_counts_a_failure_as_a_non_match(run, eyes, tmp_pat
     assert {path.name for path in (tmp_path / "out").glob("*.png")} == {"roc.png", "det.png", "histogram.png"}
 
 
+def test_a_report_inside_the_data_set_is_not_taken_for_eyes(run, eyes, tmp_path):
+    data, metrics = shutil.copytree(eyes / "val" / "images", tmp_path / "val"), []
+    for out in data / "report", data, tmp_path / "last":
+        assert run("evaluate", "recognition", tmp_path, "--subset", "val", "--out", out)[0] == 0
+        metrics.append(json.loads((out / "metrics.json").read_text()))
+    assert metrics[0] == metrics[1] == metrics[2]
+
+
 def test_another_tools_segmentation_is_evaluated(run, eyes, tmp_path):
     run("segment", ".", "--no-report", "--out", tmp_path / "found")
     options = ("--subset", "val", "--out", tmp_path / "out", "--segmentation", tmp_path / "found")
@@ -159,7 +167,10 @@ def test_another_tools_segmentation_is_evaluated(run, eyes, tmp_path):
     results = tmp_path / "found" / "results.jsonl"
     results.write_text(results.read_text().replace('"image": "', '"image": "data/val/images/'))
     assert run("evaluate", "recognition", eyes, *options)[0] == 0
-    results.write_text(results.read_text().replace("images/eye", "images/other"))
+    results.write_text(results.read_text().replace("images/eye1", "images/EYE1").replace("eye2/0", "eye2/9"))
+    run("evaluate", "recognition", eyes, *options)
+    assert json.loads((tmp_path / "out/metrics.json").read_text())["failure_rate"] == pytest.approx(100 / 18)
+    results.write_text(results.read_text().lower().replace("images/eye", "images/other"))
     assert "name none of these images" in run("evaluate", "recognition", eyes, *options)[1]
 
 

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from mrcnn_iris import batch
 from mrcnn_iris.cli import main
 from mrcnn_iris.data.rendering import render_eye
 from mrcnn_iris.evaluation.segmentation import mask_iou
-from mrcnn_iris.segmentation import batch
 from mrcnn_iris.segmentation.journal import open_journal
 from mrcnn_iris.segmentation.results import read_records, record_circles, write_picture
 

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 import pytest
 
 from mrcnn_iris.data.rendering import render_eye
+from mrcnn_iris.naming import overlay_file
 from mrcnn_iris.reports.overlay import draw_irises
 from mrcnn_iris.reports.page import write_page
 from mrcnn_iris.segmentation.iris import Iris
-from mrcnn_iris.segmentation.naming import overlay_file
 from mrcnn_iris.segmentation.results import error_record, write_picture, write_result
 
 NAME = "<img src=x onerror=alert(1)> #1?, 100% \"眼'"

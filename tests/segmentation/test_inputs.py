@@ -1,8 +1,8 @@
 import pytest
 
 from mrcnn_iris.errors import IrisError
+from mrcnn_iris.naming import JOURNAL
 from mrcnn_iris.segmentation.inputs import collect_inputs
-from mrcnn_iris.segmentation.naming import JOURNAL
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mrcnn_iris.errors import DatasetError
+from mrcnn_iris.naming import RESULTS, is_own_output
 
 _SUBSETS = {
     alias: subset
@@ -66,7 +67,8 @@ def _walk(
     folder: Path, subset: str | None, role: str | None, rest: tuple[str, ...], above: tuple[Path, ...]
 ) -> Iterator[File]:
     with os.scandir(folder) as listing:
-        entries = sorted((entry for entry in listing if entry.name[0] != "."), key=lambda entry: entry.name)
+        entries = [one for one in listing if one.name[0] != "." and not is_own_output(folder, one.name)]
+    entries.sort(key=lambda entry: entry.name)
     folders = {entry.name: _meaning(entry.name, not rest) for entry in entries if entry.is_dir()}
     # Pictures beside a folder of images are something else, such as edge maps.
     aside = role or ("other" if any(found == "image" for _, found in folders.values()) else None)
@@ -74,7 +76,7 @@ def _walk(
         path = folder / entry.name
         if entry.name not in folders:
             yield File(path, subset, aside, "/".join((*rest, entry.name)))
-        elif path.resolve() not in above and not _is_output(path):
+        elif path.resolve() not in above and not (path / RESULTS).exists():
             new_subset, new_role = folders[entry.name]
             new_subset, new_role = (None if subset else new_subset), (None if role else new_role)
             inner = rest if new_subset or new_role else (*rest, entry.name)
@@ -82,13 +84,6 @@ def _walk(
             yield from _walk(
                 path, subset or new_subset, new_role or inherited, inner, (*above, path.resolve())
             )
-
-
-def _is_output(folder: Path) -> bool:
-    """Whether `segment` or `evaluate segmentation` wrote the pictures in this folder."""
-    return (folder / "results.jsonl").exists() or (
-        folder.name == "worst" and (folder.parent / "per_image.csv").exists()
-    )
 
 
 def _meaning(name: str, top: bool) -> tuple[str | None, str | None]:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mrcnn_iris.segmentation.naming import folded, output_stems
+from mrcnn_iris.naming import folded, output_stems
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,26 @@
-"""What an image's output files are called."""
+"""What output files are called."""
 
 import posixpath
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 RESULTS, PAGE, VIA = "results.jsonl", "index.html", "via_region_data.json"
 JOURNAL = ".iris-rcnn.sqlite"
 """Records finished images, and so marks a folder as one that `segment` wrote."""
 PICTURE_FOLDERS = ("masks", "strips", "strip_masks", "overlays")
+_WRITTEN_BESIDE = {
+    **dict.fromkeys(PICTURE_FOLDERS, JOURNAL),
+    **dict.fromkeys(("roc.png", "det.png", "histogram.png"), "scores.csv"),
+    **dict.fromkeys(("roc_by_masks.png", "roc_by_setting.png"), "mask_errors.csv"),
+    "worst": "per_image.csv",
+}
+
+
+def is_own_output(folder: str | Path, name: str) -> bool:
+    """Whether one of our commands wrote this picture or folder of pictures, which is then no input."""
+    return name in _WRITTEN_BESIDE and Path(folder, _WRITTEN_BESIDE[name]).exists()
 
 
 def mask_file(stem: str) -> str:

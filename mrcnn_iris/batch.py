@@ -15,11 +15,11 @@ from tqdm import tqdm
 from mrcnn_iris.cluster import spread_map
 from mrcnn_iris.errors import ImageError, IrisError
 from mrcnn_iris.images import read_image
+from mrcnn_iris.naming import PAGE, RESULTS, mask_file, overlay_file, strip_files
 from mrcnn_iris.parallel import with_progress
 from mrcnn_iris.reports.overlay import draw_irises
 from mrcnn_iris.segmentation.inputs import Input
 from mrcnn_iris.segmentation.journal import Journal, open_journal
-from mrcnn_iris.segmentation.naming import PAGE, RESULTS, mask_file, overlay_file, strip_files
 from mrcnn_iris.segmentation.results import Record, error_record, write_picture, write_result
 from mrcnn_iris.segmentation.runtime import SHIPPED_GRAPH, load_segmenter
 
@@ -39,7 +39,7 @@ def segment_files(
     An image that `out` already holds, from the same file and the same weights, is not segmented again.
     `cluster` is the address of a Ray cluster whose machines see the same files.
     """
-    load_segmenter(weights, threads=1)  # Bad weights are refused before anything is written.
+    load_segmenter(weights)  # Bad weights are refused before anything is written.
     network = _file_stamp(weights or SHIPPED_GRAPH)
     stamps = [f"{network} {_file_stamp(item.path)} {item.name!a}" for item in inputs]
     counts: Counter[str] = Counter()
@@ -64,7 +64,7 @@ def segment_file(weights: Path | None, out: Path, overlays: bool, item: Input) -
     """Segments one file, writes its pictures and returns its line."""
     try:
         image = read_image(item.path)
-        irises = load_segmenter(weights, threads=1).segment(image)
+        irises = load_segmenter(weights).segment(image)
         if overlays:
             write_picture(out / overlay_file(item.stem), draw_irises(image, irises))
         return write_result(out, item.name, item.stem, image.shape, irises)

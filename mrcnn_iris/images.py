@@ -108,7 +108,7 @@ def _decode(path: StrPath) -> np.ndarray:
             if not reduced:
                 return pixels
     except Image.UnidentifiedImageError:
-        _check_tiff(_tiff_tags(path))
+        _check_unknown_tiff(path)
     deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
     if deep is not None and deep.dtype != np.uint8:
         return np.atleast_3d(deep)[..., ::-1]
@@ -117,8 +117,8 @@ def _decode(path: StrPath) -> np.ndarray:
     return pixels
 
 
-def _tiff_tags(path: StrPath) -> TiffImagePlugin.ImageFileDirectory_v2:
-    """The header of a TIFF whose pixel type Pillow does not know."""
+def _check_unknown_tiff(path: StrPath) -> None:
+    """Checks the header of a TIFF whose pixel type Pillow does not know."""
     with open(path, "rb") as file:
         header = file.read(16)
         try:
@@ -128,7 +128,7 @@ def _tiff_tags(path: StrPath) -> TiffImagePlugin.ImageFileDirectory_v2:
             raise ImageError(_DAMAGED) from None
         file.seek(tags.next)
         tags.load(file)
-    return tags
+        _check_tiff(tags)  # Pillow reads a tag's value when it is first asked for.
 
 
 def _check_tiff(tags: TiffImagePlugin.ImageFileDirectory_v2) -> None:

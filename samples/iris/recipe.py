@@ -2,7 +2,7 @@
 
     python samples/iris/recipe.py --data DIR --eyeless DIR... --logs logs
 
-Run it again with the same `--logs` to resume.
+It takes two rounds, the second from the first one's weights. Run it again with the same `--logs` to resume.
 """
 
 import argparse
@@ -19,14 +19,14 @@ from mrcnn_iris.images import find_images
 SHARES = {"iitd": 0.27, "portraits": 0.23, "oz": 0.18, "oz-rendered": 0.07}
 RENDERED_SHARE = 0.15
 EYELESS_SHARE = 0.08
+ROUND_RATES = (0.0015, 0.001)
 
 
 class RecipeConfig(Config):
     IMAGES_PER_GPU = 12
     CROPS_PER_GPU = 18
     STEPS_PER_EPOCH = 250
-    EPOCHS = 84
-    LEARNING_RATE = 0.0015
+    EPOCHS = 35
 
 
 def run(args: argparse.Namespace) -> int:
@@ -41,13 +41,21 @@ def run(args: argparse.Namespace) -> int:
     train[EyelessDataset(count=1500)] = EYELESS_SHARE
     train[EyelessDataset(path for folder in args.eyeless for path in find_images(folder))] = EYELESS_SHARE
 
-    model = IrisRCNN("training", RecipeConfig(), args.logs)
-    if any(args.logs.glob("*/last.h5")):
-        model.load_weights(model.find_last())
-    else:
-        model.load_pretrained("imagenet")
-    model.train(train, epochs=args.epochs)
-    model.save_weights(args.logs / "iris_rcnn.h5")
+    previous = None
+    for number, rate in enumerate(ROUND_RATES[: args.rounds], start=1):
+        result = args.logs / f"round-{number}" / "iris_rcnn.h5"
+        if not result.exists():
+            model = IrisRCNN("training", RecipeConfig(), result.parent)
+            if any(result.parent.glob("*/last.h5")):
+                model.load_weights(model.find_last())
+            elif previous:
+                model.load_weights(previous)
+            else:
+                model.load_pretrained("imagenet")
+            model.train(train, learning_rate=rate, epochs=args.epochs)
+            model.save_weights(result)
+        previous = result
+    print(f"The weights are in {previous}")
     return 0
 
 
@@ -59,10 +67,9 @@ if __name__ == "__main__":
     parser.add_argument(
         "--eyeless", type=Path, nargs="+", required=True, help="folders of pictures without eyes"
     )
-    parser.add_argument(
-        "--logs", type=Path, default=Path("logs"), help="where checkpoints and iris_rcnn.h5 go"
-    )
-    parser.add_argument("--epochs", type=int, default=RecipeConfig.EPOCHS, help="default: %(default)s")
+    parser.add_argument("--logs", type=Path, default=Path("logs"), help="where each round's folder goes")
+    parser.add_argument("--epochs", type=int, default=RecipeConfig.EPOCHS, help="a round's (%(default)s)")
+    parser.add_argument("--rounds", type=int, choices=(1, 2), default=2, help="default: %(default)s")
     parser.add_argument("--without", choices=SHARES, help="leave a set out, to score it as an unseen source")
     parser.set_defaults(run=run)
     sys.exit(execute(parser))

@@ -70,6 +70,8 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(eyes, 
     model = IrisRCNN("training", Config(STEPS_PER_EPOCH=1, **SMALL), tmp_path)
     with pytest.raises(TrainingError, match="matches no layer"):
         model.train(load_dataset(eyes, "val"), layers="head")
+    with pytest.raises(TrainingError, match="no regular expression"):
+        model.train(load_dataset(eyes, "val"), layers="(")
     with pytest.raises(TrainingError, match=r"epoch 2, not finite: .*mrcnn_bbox_loss.*last.h5 holds epoch 1"):
         model.train(load_dataset(eyes, "val"), None, 0.001, 3, "mrcnn_bbox_fc", custom_callbacks=[Diverge()])
     model.load_weights(model.find_last())

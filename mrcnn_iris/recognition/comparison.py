@@ -13,7 +13,7 @@ from mrcnn_iris.recognition.template import Template
 from mrcnn_iris.recognition.thresholds import DEFAULT_FMR
 
 TOO_LITTLE_SHARED = "too little of the iris shows in both pictures"
-SAME_NOISE = "both pictures carry the same sensor noise, which would explain their likeness"
+SAME_NOISE = "the likeness could come from noise that one camera left on both pictures"
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,5 @@ def doubt(distance: float, threshold: float, grains: Sequence[bytes], probe_grai
     """Why the distance between two good pictures decides nothing; empty if it does decide."""
     if math.isinf(distance):
         return TOO_LITTLE_SHARED
-    if distance <= threshold and any(explains_match(grain, probe_grain, distance) for grain in grains):
-        return SAME_NOISE
-    return ""
+    explained = (explains_match(grain, probe_grain, distance, threshold) for grain in grains)
+    return SAME_NOISE if distance <= threshold and any(explained) else ""

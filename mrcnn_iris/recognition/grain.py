@@ -18,12 +18,10 @@ _TILE = (31, 33)
 """Sides that share no factor with JPEG's blocks."""
 _REACH = 4
 """Pixels. What is finer than this is grain."""
-_CHANCE = 0.15
-"""Independent grains seldom correlate more."""
-_LEAD = 3.0
-"""Codes must agree this much better than grains: a coarse noise shows more in the code than in the grain."""
-_SAME_PICTURE = 0.75
-"""Noise that made codes agree this well would have failed the quality gate."""
+_SWAY = 0.45
+"""How much closer two codes come for each unit of correlation between their grains, at most."""
+_BEYOND_NOISE = 0.15
+"""Noise that brought codes this close would have failed the quality gate."""
 GRAIN_BYTES = math.ceil(math.prod(_TILE) / 8)
 
 
@@ -44,7 +42,6 @@ def shared_grain(a: bytes, b: bytes) -> float:
     return math.cos(math.pi * differing / math.prod(_TILE))
 
 
-def explains_match(a: bytes, b: bytes, distance: float) -> bool:
-    """Whether shared noise would account for the likeness of two pictures that are not one picture twice."""
-    shared = shared_grain(a, b)
-    return shared > _CHANCE and 1 - 2 * distance < min(_LEAD * shared, _SAME_PICTURE)
+def explains_match(a: bytes, b: bytes, distance: float, threshold: float) -> bool:
+    """Whether two pictures might miss the threshold but for the noise that they share."""
+    return distance > max(threshold - _SWAY * shared_grain(a, b), _BEYOND_NOISE)

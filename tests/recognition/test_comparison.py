@@ -7,7 +7,7 @@ import pytest
 
 from mrcnn_iris.data.rendering import render_eye
 from mrcnn_iris.recognition.capture import capture
-from mrcnn_iris.recognition.comparison import SAME_NOISE, compare, decide
+from mrcnn_iris.recognition.comparison import SAME_NOISE, compare, decide, doubt
 from mrcnn_iris.recognition.encoder_files import SHIPPED, load_encoder
 from mrcnn_iris.recognition.gallery import Gallery
 
@@ -92,8 +92,9 @@ def test_a_poor_iris_gives_no_decision_even_against_itself(iris_of, reason, chan
         lambda image: with_glare(blurred(image, 4), 220),
         lambda image: faint(image, 0.15) + 8 * NOISE,
         lambda image: faint(image) + 18 * blurred(NOISE, 1)[..., None],
+        lambda image: faint(image) + 25 * blurred(NOISE, 2.5)[..., None],
     ],
-    ids=["blur", "glare", "faint glare", "glare and blur", "noise", "coarse noise"],
+    ids=["blur", "glare", "faint glare", "glare and blur", "noise", "coarse noise", "blotches"],
 )
 def test_what_a_camera_leaves_on_both_does_not_make_strangers_match(iris_of, encoder, camera):
     encoder = load_encoder(encoder)
@@ -115,6 +116,15 @@ def test_shared_noise_is_named_but_one_picture_saved_twice_matches(iris_of, tmp_
     gallery.enroll("ann", ann)
     assert compare(ann, stranger).reason == gallery.identify(stranger).reason == SAME_NOISE
     assert compare(iris_of(0, noise=6), iris_of(0, 0, compressed, noise=6)).match is True
+
+
+@pytest.mark.parametrize(
+    ("differing", "distance", "doubted"),
+    [(480, 0.28, True), (480, 0.22, False), (512, 0.28, False), (200, 0.2, True), (200, 0.1, False)],
+)
+def test_the_more_noise_is_shared_the_closer_a_match_must_be(differing, distance, doubted):
+    grain = np.packbits(np.arange(1023) < differing).tobytes()
+    assert doubt(distance, 0.29, [bytes(128)], grain) == (SAME_NOISE if doubted else "")
 
 
 def test_a_picture_without_an_iris_cannot_be_compared():

@@ -39,9 +39,8 @@ def open_session(graph: bytes) -> onnxruntime.InferenceSession:
     """An ONNX Runtime session for a serialised model."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
-    # These graphs are too small to gain from more threads, and idle ones must not spin.
+    # These graphs are too small to gain from more threads.
     options.intra_op_num_threads = 1
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 

@@ -10,11 +10,14 @@ from mrcnn_iris.data.clutter import paint_clutter
 from mrcnn_iris.data.example import Example
 from mrcnn_iris.data.photometry import vary_camera, vary_eye, vary_light
 from mrcnn_iris.geometry.circles import disc_mask, nest, transform
-from mrcnn_iris.geometry.window import CROP_SIDE, around_iris, compose, scaling, view
+from mrcnn_iris.geometry.window import around_iris, compose, scaling, view
 from mrcnn_iris.images import to_grey
 
 Shape = tuple[int, int]
 Generator = np.random.Generator
+
+CROP_SHAPE = (176, 176)
+"""Wider than in inference, to leave room for a second pass on the same crop."""
 
 _MOST_ENLARGEMENT = 2.5
 
@@ -52,7 +55,7 @@ def scene(
     if choice > 0.94 and len(example.circles) == 1:
         example, shut = close_eye(example, rng), True
     else:
-        example, shut = _cut_by_frame(example, rng, 0.12), False
+        example, shut = _cut_by_frame(example, rng, 0.18), False
 
     canvas = np.array(shape[::-1])
     matrix = _framing(example, canvas, radii, rng)
@@ -77,10 +80,10 @@ def crop(
     pose = np.eye(2, 3)
     if vary:
         pose[:, :2] = _pose(rng)
-        example = _cut_by_frame(example, rng, 0.16) if start is None else example
+        example = _cut_by_frame(example, rng, 0.22) if start is None else example
     start = _start(transform(example.circles[0], pose), rng) if start is None else transform(start, pose)
-    matrix = around_iris(start)
-    cropped, start = example.warped(compose(matrix, pose), (CROP_SIDE, CROP_SIDE)), transform(start, matrix)
+    matrix = around_iris(start, CROP_SHAPE[0])
+    cropped, start = example.warped(compose(matrix, pose), CROP_SHAPE), transform(start, matrix)
     if vary:
         cropped = _vary_irises(cropped, rng)
         image = vary_light(cropped.image, rng)
@@ -134,21 +137,20 @@ def decoy(example: Example, rng: Generator) -> np.ndarray | None:
 
 
 def _start(circles: np.ndarray, rng: Generator) -> np.ndarray:
-    """A first pass starts from a proposal, at times of the wrong size; later ones from near the truth."""
-    choice = rng.random()
-    if choice < 0.5:
-        return jitter(circles, rng, rng.uniform(0.1, 0.4))
-    if choice > 0.87:
-        circles = circles.copy()
+    """A proposal: often with a pupil that is a mere guess, and at times of the wrong size."""
+    circles = circles.copy()
+    if rng.random() < 0.5:
+        circles[2:4], circles[5] = circles[:2], 0.38 * circles[4]
+    if rng.random() < 0.13:
         circles[4] *= rng.uniform(0.68, 0.85) if rng.random() < 0.5 else rng.uniform(1.25, 2)
         circles[5] = rng.uniform(circles[5], max(circles[5], 0.45 * circles[4]))
-    return jitter(circles, rng, rng.uniform(0.4, 1.3))
+    return jitter(circles, rng, rng.uniform(0.4, 1.2))
 
 
 def _pose(rng: Generator) -> np.ndarray:
     """A 2×2 matrix of unit area: a tilt, perhaps a mirror, and a little foreshortening."""
     spread = rng.choice((8, 30, 120), p=(0.62, 0.31, 0.07))
-    stretch = np.exp(rng.normal(0, 0.06) * (rng.random() < 0.3))
+    stretch = np.exp(rng.normal(0, 0.1) * (rng.random() < 0.3))
     return _turn(rng.normal(0, spread)) @ np.diag([rng.choice((-1, 1)) * stretch, 1 / stretch])
 
 

@@ -12,9 +12,13 @@ from mrcnn_iris.geometry.circles import IRIS, PUPIL, disc_mask, double_circle, n
 from mrcnn_iris.geometry.window import scaling, view
 from mrcnn_iris.images import to_grey
 
-ORDINARY_WEIGHT = 64
-"""The weight of a labelled pixel. Clutter on the iris has 255, as it is small and does much harm."""
+ORDINARY_WEIGHT = 32
+"""The weight of a labelled pixel. Clutter on the iris has more, as it is small and does much harm."""
 
+_CLUTTER_WEIGHT = 112
+_CLUTTER_RIM = 0.025
+_FRINGE = 0.18
+"""Both in iris radii."""
 _DARK_IRIS = 60
 """In an iris below this grey level, lashes cannot be told by their darkness."""
 _RIM = np.exp(2j * np.pi * np.arange(16) / 16)
@@ -58,10 +62,10 @@ class Example:
 
     def covered(self, image: np.ndarray, hidden: np.ndarray) -> "Example":
         """With a picture in which something hides the `hidden` pixels."""
-        maps = [None if m is None else m.copy() for m in self.maps]
-        for labels in maps:
-            if labels is not None:
-                labels[hidden & (labels[..., 0] > 127)] = (0, 255)
+        maps = [
+            None if m is None else _without(m, hidden & (m[..., 0] > 127), image, circles)
+            for m, circles in zip(self.maps, self.circles, strict=True)
+        ]
         return replace(self, image=image, maps=maps)
 
     def augmented(self, augmenter: Any) -> "Example":
@@ -94,22 +98,38 @@ def _label_map(image: np.ndarray, labels: Labels, index: int) -> np.ndarray:
     if not labels.pupil_marked[index]:
         known &= ~(usable & disc_mask((*circles[:2], 0.7 * circles[4]), usable.shape))
     weights = np.full(usable.shape, ORDINARY_WEIGHT, np.uint8)
-    if usable.any():
+    if labels.clutter is None and usable.any():
         # Labellers often paint over reflections and lashes. They would teach the mask that these are iris.
         grey = to_grey(image)
         level = np.median(grey[usable])
         known &= ~(usable & (grey > max(170, (level + 2 * 255) / 3)))
+        weights[_gaps(usable, circles)] = _CLUTTER_WEIGHT
         if level > _DARK_IRIS:
-            known &= ~(usable & _hanging_lashes(grey < 0.5 * level, usable, circles))
-        weights[_gaps(usable, circles)] = 255
-    return np.stack([usable * np.uint8(255), weights * known], axis=-1)
+            usable = usable & ~_hanging_lashes(grey < 0.5 * level, usable, circles)
+    planes = np.stack([usable * np.uint8(255), weights * known], axis=-1)
+    return planes if labels.clutter is None else _without(planes, labels.clutter, image, circles)
+
+
+def _without(planes: np.ndarray, clutter: np.ndarray, image: np.ndarray, circles: np.ndarray) -> np.ndarray:
+    """A label map less `clutter`. What is dark weighs most and loses its rim, as real labels keep lashes."""
+    planes, grey = planes.copy(), to_grey(image)
+    planes[clutter] = (0, _CLUTTER_WEIGHT)
+    dark = clutter & (grey < 0.8 * cv2.mean(grey, planes[..., 0].copy())[0])
+    planes[_near(dark, _CLUTTER_RIM * circles[4]), 0] = 0
+    planes[dark, 1] = 255
+    return planes
+
+
+def _near(region: np.ndarray, reach: float) -> np.ndarray:
+    return cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 3) <= reach
 
 
 def _hanging_lashes(dark: np.ndarray, usable: np.ndarray, circles: np.ndarray) -> np.ndarray:
-    """Dense darkness well inside a mask. Along its edge, the labeller's line for the lid stands."""
+    """Dense darkness that reaches well into a mask. Along a mere fringe, the labeller's lid line stands."""
     pupil = disc_mask(circles[PUPIL] * (1, 1, 1.1), usable.shape)
-    inside = cv2.distanceTransform((usable | pupil).astype(np.uint8), cv2.DIST_L2, 3) > 0.1 * circles[4]
-    return inside & dense((dark & ~pupil).astype(np.float32), circles[4])
+    lashes = dense((dark & ~pupil).astype(np.float32), circles[4])
+    tips = lashes & ~_near(~(usable | pupil), _FRINGE * circles[4])
+    return lashes & _near(tips, _FRINGE * circles[4])
 
 
 def _gaps(usable: np.ndarray, circles: np.ndarray) -> np.ndarray:

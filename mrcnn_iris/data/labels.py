@@ -17,6 +17,8 @@ class Labels:
     """bool `[N, (iris, pupil)]`. A circle that is not trusted trains no regression and is not scored."""
     pupil_marked: np.ndarray
     """bool `[N]`; false where a mask covers the pupil too, so that it says nothing near the centre."""
+    clutter: np.ndarray | None = None
+    """bool `[H, W]`: where lashes, glare or a frame hide an iris, if that is known."""
 
     @classmethod
     def exact(cls, circles: np.ndarray, masks: np.ndarray | None = None) -> "Labels":

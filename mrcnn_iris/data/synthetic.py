@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from mrcnn_iris.data.dataset import Dataset
+from mrcnn_iris.data.labels import Labels
 from mrcnn_iris.data.rendering import RenderedEye, random_eye, random_scene
 from mrcnn_iris.files import StrPath
 
@@ -24,6 +25,9 @@ class RenderedDataset(Dataset):
 
     def load_image(self, image_id: int) -> np.ndarray:
         return _eye(self._seed, image_id).image
+
+    def load_labels(self, image_id: int) -> Labels:
+        return _eye(self._seed, image_id).labels
 
     def load_circles(self, image_id: int) -> np.ndarray:
         return _eye(self._seed, image_id).labels.circles

@@ -64,6 +64,6 @@ CROP_RADIUS = 48
 """The "pixels" mask head reads a square of `CROP_SIDE` in which the iris has this radius."""
 
 
-def around_iris(circles: np.ndarray) -> np.ndarray:
+def around_iris(circles: np.ndarray, side: int = CROP_SIDE) -> np.ndarray:
     """The matrix from an image to the mask head's crop of a double circle."""
-    return centred(circles[0], circles[1], CROP_RADIUS / circles[4], CROP_SIDE)
+    return centred(circles[0], circles[1], CROP_RADIUS / circles[4], side)

@@ -22,6 +22,8 @@ Batch = Mapping[str, Array]
 _UNCHOSEN = -1e9
 _HEAT_WIDTH = 0.022
 """Spread of a boundary's target heat, in iris radii."""
+_LONGEST_MOVE = 0.4
+"""Between two passes, in iris radii. It keeps an untrained head's circles on the crop."""
 
 
 def compute_losses(network: IrisNetwork, batch: Batch) -> tuple[dict[str, Array], dict[str, Array]]:
@@ -118,7 +120,23 @@ def _feature_mask_loss(
 
 
 def _crop_losses(network: IrisNetwork, batch: Batch) -> tuple[dict[str, Array], Array]:
-    start, is_iris = batch["crop_starts"], batch["crop_is_iris"]
+    """Two passes, as in inference.
+
+    The second starts from the first one's circles. From jittered true circles, the head would learn to copy
+    its start wherever a boundary is hard to see.
+    """
+    start = batch["crop_starts"]
+    first, _, circles = _pass_losses(network, batch, start)
+    reach = _LONGEST_MOVE * start[:, 4:5]
+    restart = nest(start + ops.clip(ops.stop_gradient(circles) - start, -reach, reach), ops)
+    second, odds, circles = _pass_losses(network, batch, restart)
+    odds = ops.where(batch["crop_is_iris"] > 0, _UNCHOSEN, odds)
+    terms = {name: (first[name] + second[name]) / 2 for name in first}
+    return terms, ops.concatenate([circles, odds[:, None]], axis=1)
+
+
+def _pass_losses(network: IrisNetwork, batch: Batch, start: Array) -> tuple[dict[str, Array], Array, Array]:
+    """The loss terms, log odds and circles of one reading of the crops."""
     reading = network.read_crops(batch["crops"], start)
     labels = _polar_labels(network, batch["crop_masks"], start[:, None])
     x, y = sheet_points(network.config.mask_sheet, to_iris_units(start, start))
@@ -130,10 +148,9 @@ def _crop_losses(network: IrisNetwork, batch: Batch) -> tuple[dict[str, Array], 
     terms = {
         "mrcnn_mask_loss": 8 * _mask_loss(reading.mask_logits, labels),
         "boundary_loss": boundaries[0] + boundaries[1],
-        "verify_loss": ops.binary_crossentropy(is_iris, reading.score_logits, from_logits=True),
+        "verify_loss": ops.binary_crossentropy(batch["crop_is_iris"], reading.score_logits, from_logits=True),
     }
-    odds = ops.where(is_iris > 0, _UNCHOSEN, reading.score_logits)
-    return terms, ops.concatenate([nest(measured_circles(reading, start), ops), odds[:, None]], axis=1)
+    return terms, reading.score_logits, nest(measured_circles(reading, start), ops)
 
 
 def _boundary_loss(boundary: Boundary, circle: Array, x: Array, y: Array) -> Array:

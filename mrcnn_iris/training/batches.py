@@ -8,13 +8,12 @@ import numpy as np
 from mrcnn_iris.config import Config
 from mrcnn_iris.data import augmentation
 from mrcnn_iris.data.example import Example
-from mrcnn_iris.geometry.window import CROP_SIDE
 from mrcnn_iris.training.examples import ExamplePool
 
 Fields = dict[str, np.ndarray]
 
 _JITTERED = 6
-_NEGATIVE_CROPS = 0.22
+_NEGATIVE_CROPS = 0.2
 _ABSENT = np.array([0, 0, 0, 0, 2, 1], np.float32)
 
 
@@ -109,7 +108,7 @@ class Batches:
         is_iris = negative is None
         return {
             "crops": example.image,
-            "crop_masks": _or_unknown(example.maps[0] if is_iris else None, (CROP_SIDE, CROP_SIDE)),
+            "crop_masks": _or_unknown(example.maps[0] if is_iris else None, augmentation.CROP_SHAPE),
             "crop_starts": start,
             "crop_circles": example.circles[0] if is_iris else start,
             "crop_trusted": example.trusted[0].astype(np.float32) if is_iris else np.zeros(2, np.float32),

@@ -2,13 +2,14 @@
 
     python samples/iris/recipe.py --data DIR --eyeless DIR... --logs logs
 
-It takes two rounds, the second from the first one's weights. Run it again with the same `--logs` to resume.
+Each round starts from the last one's weights. Run it again with the same `--logs` to resume.
 """
 
 import argparse
 import os
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from mrcnn_iris.cli import execute
 from mrcnn_iris.config import Config
@@ -16,17 +17,27 @@ from mrcnn_iris.data.layouts import load_dataset
 from mrcnn_iris.data.synthetic import EyelessDataset, RenderedDataset
 from mrcnn_iris.images import find_images
 
-SHARES = {"iitd": 0.27, "portraits": 0.23, "oz": 0.18, "oz-rendered": 0.07}
-RENDERED_SHARE = 0.15
+SHARES = {"iitd": 0.26, "portraits": 0.19, "oz": 0.26, "oz-rendered": 0.05}
+RENDERED_SHARE = 0.17
 EYELESS_SHARE = 0.08
-ROUND_RATES = (0.0015, 0.001)
+STEPS_PER_EPOCH = 250
 
 
-class RecipeConfig(Config):
-    IMAGES_PER_GPU = 12
-    CROPS_PER_GPU = 18
-    STEPS_PER_EPOCH = 250
-    EPOCHS = 35
+class Round(NamedTuple):
+    layers: str
+    rate: float
+    epochs: int
+    images: int
+    crops: int
+
+
+# The detector and the mask head share no weights, so each ends on batches made for it.
+ROUNDS = (
+    Round("all", 0.0015, epochs=35, images=12, crops=12),
+    Round("all", 0.001, epochs=35, images=12, crops=12),
+    Round("(?!mrcnn_mask).*", 0.0007, epochs=26, images=14, crops=2),
+    Round("mrcnn_mask.*", 0.0007, epochs=56, images=2, crops=16),
+)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -42,17 +53,23 @@ def run(args: argparse.Namespace) -> int:
     train[EyelessDataset(path for folder in args.eyeless for path in find_images(folder))] = EYELESS_SHARE
 
     previous = None
-    for number, rate in enumerate(ROUND_RATES[: args.rounds], start=1):
+    for number, plan in enumerate(ROUNDS[: args.rounds], start=1):
         result = args.logs / f"round-{number}" / "iris_rcnn.h5"
         if not result.exists():
-            model = IrisRCNN("training", RecipeConfig(), result.parent)
+            config = Config(
+                IMAGES_PER_GPU=plan.images,
+                CROPS_PER_GPU=plan.crops,
+                STEPS_PER_EPOCH=STEPS_PER_EPOCH,
+                SEED=number,
+            )
+            model = IrisRCNN("training", config, result.parent)
             if any(result.parent.glob("*/last.h5")):
                 model.load_weights(model.find_last())
             elif previous:
                 model.load_weights(previous)
             else:
                 model.load_pretrained("imagenet")
-            model.train(train, learning_rate=rate, epochs=args.epochs)
+            model.train(train, learning_rate=plan.rate, epochs=args.epochs or plan.epochs, layers=plan.layers)
             model.save_weights(result)
         previous = result
     print(f"The weights are in {previous}")
@@ -68,8 +85,8 @@ if __name__ == "__main__":
         "--eyeless", type=Path, nargs="+", required=True, help="folders of pictures without eyes"
     )
     parser.add_argument("--logs", type=Path, default=Path("logs"), help="where each round's folder goes")
-    parser.add_argument("--epochs", type=int, default=RecipeConfig.EPOCHS, help="a round's (%(default)s)")
-    parser.add_argument("--rounds", type=int, choices=(1, 2), default=2, help="default: %(default)s")
+    parser.add_argument("--epochs", type=int, help="of every round, for a short run")
+    parser.add_argument("--rounds", type=int, choices=range(1, len(ROUNDS) + 1), help="stop after so many")
     parser.add_argument("--without", choices=SHARES, help="leave a set out, to score it as an unseen source")
     parser.set_defaults(run=run)
     sys.exit(execute(parser))

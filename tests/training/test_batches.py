@@ -8,7 +8,12 @@ from mrcnn_iris.data.dataset import Dataset
 from mrcnn_iris.data.example import Example
 from mrcnn_iris.data.labels import Labels
 from mrcnn_iris.errors import TrainingError
-from mrcnn_iris.geometry.circles import annulus_mask
+from mrcnn_iris.geometry.circles import annulus_mask, nest
+from mrcnn_iris.model import SHIPPED_WEIGHTS
+from mrcnn_iris.network.backend import tf
+from mrcnn_iris.network.losses import compute_losses
+from mrcnn_iris.network.pixel_head import measured_circles
+from mrcnn_iris.network.weights import load_network
 from mrcnn_iris.training import examples
 from mrcnn_iris.training.batches import Batches
 from mrcnn_iris.training.examples import ExamplePool
@@ -52,8 +57,9 @@ def test_masks_and_circles_move_together_under_the_built_in_augmentation():
         outside_share(labels[..., 0] > 127, circles)
         for labels, circles in zip(batch["crop_masks"], batch["crop_circles"], strict=True)
     ]
-    assert max(shares) < 0.15
-    assert np.mean(batch["crop_masks"][..., 0] > 127) > 0.15
+    assert np.median(shares) < 0.01
+    assert max(shares) < 0.25, "foreshortening makes an ellipse of the mask"
+    assert np.mean(batch["crop_masks"][..., 0] > 127) > 0.1
 
 
 def test_circles_alone_train_no_mask():
@@ -93,3 +99,20 @@ def test_imgaug_moves_image_mask_and_circles_together():
     config = Config(AUGMENT=False)
     batch = Batches(ExamplePool(Rings("both", "circles", "negative"), config), config, iaa.Fliplr(1)).batch(0)
     assert batch["circles"][batch["present"] > 0][:, 0] == pytest.approx(159 - 64.75, abs=0.01)
+
+
+def test_the_mask_head_learns_from_its_own_circles_too(monkeypatch):
+    network, batch = load_network(SHIPPED_WEIGHTS), batches("both", CROPS_PER_GPU=3).batch(0)
+    read, passes = network.read_crops, []
+
+    def spy(crops, start):
+        reading = read(crops, start)
+        passes.append((start.numpy(), nest(measured_circles(reading, start).numpy())))
+        return reading
+
+    monkeypatch.setattr(network, "read_crops", spy)
+    batch["crop_starts"] = batch["crop_circles"] + np.float32([3, -2, 2, -2, 2, 1])
+    compute_losses(network, tf.nest.map_structure(tf.constant, batch))
+    (first_start, measured), (second_start, _) = passes
+    assert np.array_equal(first_start, batch["crop_starts"])
+    assert np.median(np.abs(second_start - measured)) < 1e-3 < np.median(np.abs(second_start - first_start))

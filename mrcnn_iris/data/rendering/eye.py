@@ -1,6 +1,6 @@
 """Rendered eyes, with exact circles and masks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -25,12 +25,15 @@ class RenderedEye:
     """The double circle, `[6]`; in a closed eye, where it lies under the lid."""
     mask: np.ndarray
     """bool `[H, W]`: the iris without lids, glare, frames and dense lashes."""
+    clutter: np.ndarray
+    """bool `[H, W]`: the iris between the lids that is not in `mask`."""
 
     @property
     def labels(self) -> Labels:
         """One iris, or none where nothing of it shows."""
         count = int(self.mask.any())
-        return Labels.exact(self.circles[None][:count], self.mask[..., None][..., :count])
+        labels = Labels.exact(self.circles[None][:count], self.mask[..., None][..., :count])
+        return replace(labels, clutter=self.clutter)
 
 
 def random_eye(rng: np.random.Generator) -> RenderedEye:
@@ -60,8 +63,8 @@ def render_eye(identity: int, capture: int = 0, **overrides: Any) -> RenderedEye
     colours = mix(surfaces.skin(eye, skin_rng, moment), ball, opening)
     lashes = eye.lashes(moment)
     colours = mix(colours, shape_rng.uniform(8, 45), 0.92 * lashes)
-    mask = annulus_mask(eye.circles, eye.shape) & (opening > 0.5) & (glint < 0.3)
-    mask &= ~dense(lashes, settings.radius)
+    exposed = annulus_mask(eye.circles, eye.shape) & (opening > 0.5)
+    mask = exposed & (glint < 0.3) & ~dense(lashes, settings.radius)
 
     slope = moment.normal(0, 0.15, 2).tolist()
     light = 1 + 0.3 * np.tanh(slope[0] * eye.u + slope[1] * eye.v)
@@ -76,7 +79,7 @@ def render_eye(identity: int, capture: int = 0, **overrides: Any) -> RenderedEye
 
     grain = moment.standard_normal(eye.shape, np.float32) * float(settings.noise)
     image = cv2.add(blur(image, settings.defocus), cv2.merge([grain] * 3), dtype=cv2.CV_8U)
-    return RenderedEye(image, eye.circles, mask)
+    return RenderedEye(image, eye.circles, mask, exposed & ~mask)
 
 
 def _surroundings(eye: Anatomy, rng: np.random.Generator) -> np.ndarray:

@@ -12,28 +12,18 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from cameras import SIDE, blurred, faint, recorded, small_eyes
 
 from mrcnn_iris import segment
 from mrcnn_iris.data.layouts import load_dataset
 from mrcnn_iris.evaluation.error_rates import Scores
 from mrcnn_iris.evaluation.recognition import decisions
-from mrcnn_iris.geometry.window import centred, view
 from mrcnn_iris.recognition.capture import choose_eye, encode_eye
 from mrcnn_iris.recognition.encoder_files import SHIPPED, load_encoder
 from mrcnn_iris.recognition.encoders import Encoder
 from mrcnn_iris.recognition.matching import distance_table
 
-SIDE, RADIUS = 180, 50
 PATTERN = np.random.default_rng(0).standard_normal((SIDE, SIDE), np.float32)
-
-
-def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
-    return cv2.GaussianBlur(image, (0, 0), sigma)
-
-
-def faint(image: np.ndarray) -> np.ndarray:
-    """Keeps 40 % of the variations as small as an iris's, and the edges as they are."""
-    return 0.4 * image + 0.6 * cv2.bilateralFilter(image, 15, 25, 5)
 
 
 def glare(image: np.ndarray, level: float) -> np.ndarray:
@@ -60,22 +50,16 @@ CAMERAS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 
 
 def one_camera(data: Path, subset: str, encoders: dict[str, Encoder]) -> None:
-    dataset, rng = load_dataset(data / "iitd", subset), np.random.default_rng(1)
-    images, eyes = [], []
-    for image_id, info in enumerate(dataset.image_info):
-        image = dataset.load_image(image_id)
-        if eyes.count(info["identity"]) < 2 and (iris := choose_eye(segment(image))):
-            matrix = centred(iris.iris.x, iris.iris.y, RADIUS / iris.iris.r, SIDE)
-            images.append(view(blurred(image[..., 0].astype(np.float32), 0.8), matrix, (SIDE, SIDE)).pixels)
-            eyes.append(info["identity"])
+    images, eyes, rng = [], [], np.random.default_rng(1)
+    for eye, image in small_eyes(data, subset):
+        if eyes.count(eye) < 2:
+            images.append(image)
+            eyes.append(eye)
     a, b = np.triu_indices(len(eyes), 1)
     genuine = np.equal.outer(np.array(eyes, object), np.array(eyes, object))[a, b]
     print(f"{genuine.sum()} genuine and {(~genuine).sum()} impostor pairs")
     for camera, change in CAMERAS.items():
-        photos = (
-            (change(image) + rng.normal(0, 2, image.shape)).clip(0, 255).astype(np.uint8) for image in images
-        )
-        found = [segment(photo) for photo in photos]
+        found = [segment(recorded(change(image), rng)) for image in images]
         for name, encoder in encoders.items():
             pictures = [encode_eye(irises, encoder, "") for irises in found]
             templates = [picture.template for picture in pictures]

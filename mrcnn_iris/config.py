@@ -112,7 +112,7 @@ class Config:
     TRAIN_BN = False
     # Whether to train on the negatives that score highest, or on random ones.
     HARD_NEGATIVES = True
-    # The built-in augmentation: framing, light, blur, noise and clutter.
+    # The built-in augmentation: framing, light, blur, noise and clutter. It also takes lashes out of masks.
     AUGMENT = True
     SEED = 0
     # Terms that are left out weigh 1.

@@ -35,9 +35,11 @@ class Example:
     """For each iris, uint8 `[H, W, (usable, weight)]`, weight 0 where unknown; None without a mask."""
 
     @classmethod
-    def from_labels(cls, image: np.ndarray, labels: Labels) -> "Example":
+    def from_labels(cls, image: np.ndarray, labels: Labels, correct: bool = True) -> "Example":
+        """`correct` allows for the reflections and lashes that labellers paint over."""
         maps = [
-            None if labels.masks is None else _label_map(image, labels, index) for index in range(len(labels))
+            None if labels.masks is None else _label_map(image, labels, index, correct)
+            for index in range(len(labels))
         ]
         return cls(image, labels.circles, labels.trusted, maps)
 
@@ -91,15 +93,14 @@ class Example:
         return Example(np.ascontiguousarray(images[0]), circles, self.trusted, maps)
 
 
-def _label_map(image: np.ndarray, labels: Labels, index: int) -> np.ndarray:
+def _label_map(image: np.ndarray, labels: Labels, index: int, correct: bool) -> np.ndarray:
     assert labels.masks is not None
     usable, circles = labels.masks[..., index], labels.circles[index]
     known = np.ones_like(usable)
     if not labels.pupil_marked[index]:
         known &= ~(usable & disc_mask((*circles[:2], 0.7 * circles[4]), usable.shape))
     weights = np.full(usable.shape, ORDINARY_WEIGHT, np.uint8)
-    if labels.clutter is None and usable.any():
-        # Labellers often paint over reflections and lashes. They would teach the mask that these are iris.
+    if correct and labels.clutter is None and usable.any():
         grey = to_grey(image)
         level = np.median(grey[usable])
         known &= ~(usable & (grey > max(170, (level + 2 * 255) / 3)))
@@ -125,10 +126,12 @@ def _near(region: np.ndarray, reach: float) -> np.ndarray:
 
 
 def _hanging_lashes(dark: np.ndarray, usable: np.ndarray, circles: np.ndarray) -> np.ndarray:
-    """Dense darkness that reaches well into a mask. Along a mere fringe, the labeller's lid line stands."""
+    """Dense darkness that reaches from a mask's edge well into it. Along a mere fringe, the labels stand."""
     pupil = disc_mask(circles[PUPIL] * (1, 1, 1.1), usable.shape)
-    lashes = dense((dark & ~pupil).astype(np.float32), circles[4])
-    tips = lashes & ~_near(~(usable | pupil), _FRINGE * circles[4])
+    outside = ~(usable | pupil)
+    patches = cv2.connectedComponents(dense((dark & ~pupil).astype(np.float32), circles[4]).view(np.uint8))[1]
+    lashes = np.isin(patches, patches[_near(outside, 2)]) & (patches > 0)
+    tips = lashes & ~_near(outside, _FRINGE * circles[4])
     return lashes & _near(tips, _FRINGE * circles[4])
 
 

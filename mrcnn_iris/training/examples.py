@@ -94,7 +94,7 @@ class ExamplePool:
         labelled = read_labelled(dataset, image_id)
         if labelled is None:
             return None
-        example = Example.from_labels(*labelled)
+        example = Example.from_labels(*labelled, correct=self._config.AUGMENT)
         fitting = fitting_scale(example.image.shape, self._config)
         if len(example.circles):
             radius = max(1.5 * CROP_RADIUS, *self._config.RPN_ANCHOR_SCALES)

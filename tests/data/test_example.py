@@ -26,6 +26,20 @@ def test_hanging_lashes_leave_the_mask_with_their_roots_and_a_fringe_stays():
     assert (labels[LID : LID + 8, 140:160] == (255, ORDINARY_WEIGHT)).all()
 
 
+def test_a_dark_freckle_stays_in_the_mask():
+    image = picture()
+    image[165:185, 110:130] = 10
+    assert np.array_equal(example(image).maps[0][..., 0] > 0, MASK)
+
+
+def test_without_correction_a_mask_is_used_as_it_is():
+    image = picture()
+    image[LID : LID + 35, 80:100], image[170:180, 110:120] = 10, 255
+    (labels,) = Example.from_labels(image, Labels.exact(CIRCLES, MASK[..., None]), correct=False).maps
+    assert np.array_equal(labels[..., 0] > 0, MASK)
+    assert (labels[..., 1] == ORDINARY_WEIGHT).all()
+
+
 def test_darkness_is_no_sign_of_lashes_in_a_dark_iris():
     image = picture(40)
     image[LID : LID + 35, 80:100] = 5

@@ -25,9 +25,8 @@ def vary_eye(
         # Infrared lifts a brown iris towards the sclera; visible light sinks it towards the pupil.
         level = cv2.mean(image, usable)[0] + 1
         target = rng.uniform(0.3 if grey else 0.05, 1.0) * np.percentile(image[::4, ::4, 0], 85)
-        gain = np.clip(target / level, 0.3 if grey else 0.12, 2.5) * (
-            1 if grey else rng.uniform(0.75, 1.25, 3)
-        )
+        tint = 1 if grey else rng.uniform(0.75, 1.25, 3)
+        gain = np.clip(target / level, 0.3 if grey else 0.12, 2.5) * tint
         share = cv2.GaussianBlur(usable, (0, 0), max(0.5, 0.02 * radius))[..., None] * np.float32(1 / 255)
         pixels *= 1 + share * np.float32(gain - 1)
     if usable is not None and rng.random() < 0.08:

@@ -8,6 +8,7 @@ import numpy as np
 
 from mrcnn_iris.data.clutter import paint_clutter
 from mrcnn_iris.data.example import Example
+from mrcnn_iris.data.lids import close_eye, lower_lid
 from mrcnn_iris.data.photometry import vary_camera, vary_eye, vary_light
 from mrcnn_iris.geometry.circles import disc_mask, nest, transform
 from mrcnn_iris.geometry.window import around_iris, compose, scaling, view
@@ -20,6 +21,8 @@ CROP_SHAPE = (176, 176)
 """Wider than in inference, to leave room for a second pass on the same crop."""
 
 _MOST_ENLARGEMENT = 2.5
+_CLEAN_CROPS = 0.3
+"""So many keep their own light and camera, as faint pupils and lashes seldom survive a change."""
 
 
 def jitter(circles: np.ndarray, rng: Generator, amount: float) -> np.ndarray:
@@ -55,7 +58,7 @@ def scene(
     if choice > 0.94 and len(example.circles) == 1:
         example, shut = close_eye(example, rng), True
     else:
-        example, shut = _cut_by_frame(example, rng, 0.18), False
+        example, shut = _hide_part(example, rng), False
 
     canvas = np.array(shape[::-1])
     matrix = _framing(example, canvas, radii, rng)
@@ -80,42 +83,21 @@ def crop(
     pose = np.eye(2, 3)
     if vary:
         pose[:, :2] = _pose(rng)
-        example = _cut_by_frame(example, rng, 0.22) if start is None else example
+        example = _hide_part(example, rng) if start is None else example
     start = _start(transform(example.circles[0], pose), rng) if start is None else transform(start, pose)
     matrix = around_iris(start, CROP_SHAPE[0])
     cropped, start = example.warped(compose(matrix, pose), CROP_SHAPE), transform(start, matrix)
     if vary:
-        cropped = _vary_irises(cropped, rng)
-        image = vary_light(cropped.image, rng)
+        degrade = rng.random() > _CLEAN_CROPS
+        if degrade:
+            cropped = _vary_irises(cropped, rng)
+            cropped = replace(cropped, image=vary_light(cropped.image, rng))
         if rng.random() < 0.5:
-            cropped = cropped.covered(
-                *paint_clutter(image, cropped.circles[0] if len(cropped.circles) else start, rng)
-            )
-            image = cropped.image
-        cropped = replace(cropped, image=vary_camera(image, rng, blur=2.0))
+            circles = cropped.circles[0] if len(cropped.circles) else start
+            cropped = cropped.covered(*paint_clutter(cropped.image, circles, rng))
+        if degrade:
+            cropped = replace(cropped, image=vary_camera(cropped.image, rng, blur=2.0))
     return cropped, start
-
-
-def close_eye(example: Example, rng: Generator) -> Example:
-    """Draws the lids of a level eye together. The labels stay, to say where the iris was."""
-    x, y, _, _, radius, _ = example.circles[0].tolist()
-    height, width = example.image.shape[:2]
-    columns, rows = np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)[:, None]
-    across = np.exp(-(((columns - x) / (3.2 * radius)) ** 2))
-    below = rows - (y + rng.uniform(0, 0.7) * radius * across)
-    # Rows on both sides of the lash line are fetched from beyond the iris.
-    rim = y + np.sign(below) * 1.05 * radius * across
-    fade = np.exp(-np.abs(below) / (2.5 * radius))
-    source = rows + (rim + below - rows) * fade
-    image = cv2.remap(
-        example.image,
-        np.tile(columns, (height, 1)),
-        source,
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    lashes = 1 - rng.uniform(0.3, 0.8) * across * np.exp(-((below / (rng.uniform(0.06, 0.2) * radius)) ** 2))
-    return replace(example, image=(image * lashes[..., None]).astype(np.uint8), maps=[None])
 
 
 def decoy(example: Example, rng: Generator) -> np.ndarray | None:
@@ -197,13 +179,17 @@ def _beside(example: Example, shape: Shape, rng: Generator) -> Example | None:
     return Example(_roam(example.cut(*box).image, shape, rng), example.circles[:0], example.trusted[:0], [])
 
 
-def _cut_by_frame(example: Example, rng: Generator, chance: float) -> Example:
+def _hide_part(example: Example, rng: Generator) -> Example:
+    if len(example.circles) == 1 and rng.random() < 0.18:
+        example = lower_lid(example, rng)
+    return _cut_by_frame(example, rng) if rng.random() < 0.25 else example
+
+
+def _cut_by_frame(example: Example, rng: Generator) -> Example:
     """Brings the edges of the picture up to the first iris, or into it."""
-    if rng.random() >= chance:
-        return example
     x, y, _, _, radius, _ = example.circles[0]
     reach = radius * (
-        rng.uniform(0.85, 1.2, 4) if rng.random() < 0.4 else rng.permutation([rng.uniform(0.1, 1), 9, 9, 9])
+        rng.uniform(0.85, 1.2, 4) if rng.random() < 0.3 else rng.permutation([rng.uniform(0.1, 1), 9, 9, 9])
     )
     height, width = example.image.shape[:2]
     box = np.clip([x - reach[0], y - reach[1], x + reach[2], y + reach[3]], 0, [width, height] * 2).astype(

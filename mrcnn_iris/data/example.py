@@ -21,6 +21,7 @@ _FRINGE = 0.18
 """Both in iris radii."""
 _DARK_IRIS = 60
 """In an iris below this grey level, lashes cannot be told by their darkness."""
+_BLACK_IRIS = 35
 _RIM = np.exp(2j * np.pi * np.arange(16) / 16)
 
 
@@ -115,7 +116,9 @@ def _without(planes: np.ndarray, clutter: np.ndarray, image: np.ndarray, circles
     """A label map less `clutter`. What is dark weighs most and loses its rim, as real labels keep lashes."""
     planes, grey = planes.copy(), to_grey(image)
     planes[clutter] = (0, _CLUTTER_WEIGHT)
-    dark = clutter & (grey < 0.8 * cv2.mean(grey, planes[..., 0].copy())[0])
+    level = cv2.mean(grey, planes[..., 0].copy())[0]
+    # Lashes as dark as the iris show only by hiding its pattern, and a black iris has none to hide.
+    dark = clutter & (grey < (1.1 if level > _BLACK_IRIS else 0.7) * level)
     planes[_near(dark, _CLUTTER_RIM * circles[4]), 0] = 0
     planes[dark, 1] = 255
     return planes

@@ -29,11 +29,11 @@ def vary_eye(
         gain = np.clip(target / level, 0.3 if grey else 0.12, 2.5) * tint
         share = cv2.GaussianBlur(usable, (0, 0), max(0.5, 0.02 * radius))[..., None] * np.float32(1 / 255)
         pixels *= 1 + share * np.float32(gain - 1)
-    if usable is not None and rng.random() < 0.08:
-        # The retina shines back through the pupil: red in a flash photo, bright in infrared.
+    if rng.random() < 0.12:
+        # The retina shines back through the pupil: red in a flash photo, bright in infrared, often faintly.
         pupil = _disc(circles[PUPIL], image.shape) * (pixels.max(axis=-1) < 70)
         pixels += pupil[..., None] * np.float32(
-            rng.uniform(15, 130) * np.array([1, 1, 1] if grey else [1, 0.2, 0.2])
+            (6 + 124 * rng.random() ** 2) * np.array([1, 1, 1] if grey else [1, *rng.uniform(0.1, 0.6, 2)])
         )
     if rng.random() < 0.12:
         # A window or a screen mirrored in the cornea, faint enough to see the iris through.
@@ -51,7 +51,7 @@ def vary_light(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         image = cv2.cvtColor(cv2.transform(image, mix[None]), cv2.COLOR_GRAY2RGB)
         tint = np.ones(3)
     else:
-        tint = np.exp(rng.normal(0, 0.12, 3) * (rng.random() < 0.45))
+        tint = np.exp(rng.normal(0, rng.choice((0, 0.12, 0.3), p=(0.5, 0.3, 0.2)), 3))
     if rng.random() < 0.4:
         field = np.exp(rng.normal(0, rng.uniform(0.1, 0.35), (3, 3, 1))).astype(np.float32).repeat(3, axis=2)
         image = cv2.multiply(image, cv2.resize(field, image.shape[1::-1]), dtype=cv2.CV_8U)
@@ -62,7 +62,7 @@ def vary_light(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     exposure = np.exp(rng.uniform(-1.9, 0.9) if rng.random() < 0.45 else rng.normal(0, 0.2))
     # Something must be left to see.
     exposure = np.clip(exposure, 0.06 / mean, 0.9 / mean)
-    haze = rng.uniform(0, 0.3) * min(exposure, 1) * (rng.random() < 0.5)
+    haze = rng.uniform(0, 0.35) * min(exposure, 1) * (rng.random() < 0.5) * tint ** rng.uniform(-1, 1.5)
     curve = _LEVELS[:, None] ** gamma * exposure * tint * (1 - haze) + haze
     return cv2.LUT(image, (255 * curve).round().clip(0, 255).astype(np.uint8)[:, None])
 

@@ -8,6 +8,7 @@ import numpy as np
 from mrcnn_iris.config import Config
 from mrcnn_iris.data import augmentation
 from mrcnn_iris.data.example import Example
+from mrcnn_iris.data.lids import close_eye
 from mrcnn_iris.training.examples import ExamplePool
 
 Fields = dict[str, np.ndarray]
@@ -121,9 +122,7 @@ class Batches:
             return self._alarms[int(rng.integers(len(self._alarms)))]
         example = self._pool.draw(rng, False if self._pool.has_negatives and rng.random() < 0.7 else None)
         if len(example.circles) == 1 and rng.random() < 0.4:
-            return augmentation.close_eye(example, rng).image, augmentation.jitter(
-                example.circles[0], rng, 1.5
-            )
+            return close_eye(example, rng).image, augmentation.jitter(example.circles[0], rng, 1.5)
         decoy = augmentation.decoy(example, rng)
         return None if decoy is None else (example.image, decoy)
 

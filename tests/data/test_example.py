@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from mrcnn_iris.data.example import ORDINARY_WEIGHT, Example
 from mrcnn_iris.data.labels import Labels
@@ -64,3 +65,10 @@ def test_rendered_clutter_weighs_more_than_the_lids_beside_it():
             assert not planes[labels.clutter, 0].any()
             seen += labels.clutter.any()
     assert seen >= 3
+
+
+@pytest.mark.parametrize(("level", "heaviest"), [(50, True), (20, False)])
+def test_clutter_as_dark_as_the_iris_weighs_most_unless_both_are_black(level, heaviest):
+    hidden = np.zeros_like(MASK)
+    hidden[170:180, 80:90] = True
+    assert (example(picture(level)).covered(picture(level), hidden).maps[0][175, 85, 1] == 255) == heaviest

@@ -5,7 +5,7 @@ Layer names are matterport's, so that its COCO weights load by name.
 
 from mrcnn_iris.config import Config
 from mrcnn_iris.network.backend import keras
-from mrcnn_iris.network.layers import batch_norm, conv, output_initializer, strip_conv
+from mrcnn_iris.network.layers import WholeConv, batch_norm, conv, output_initializer, strip_conv
 
 OUTPUT_LAYERS = ("rpn_class_raw", "rpn_bbox_pred", "mrcnn_class_logits", "mrcnn_bbox_fc", "mrcnn_mask")
 """The layers whose shapes differ from Mask R-CNN's."""
@@ -30,7 +30,8 @@ def build_crn(config: Config) -> keras.Model:
     x = rois = keras.Input((config.POOL_SIZE, config.POOL_SIZE, config.TOP_DOWN_PYRAMID_SIZE))
     # Two fully connected layers, stored as convolutions as matterport stores them.
     for index, size in ((1, config.POOL_SIZE), (2, 1)):
-        x = conv(x, config.FPN_CLASSIF_FC_LAYERS_SIZE, size, f"mrcnn_class_conv{index}")
+        name = f"mrcnn_class_conv{index}"
+        x = WholeConv(config.FPN_CLASSIF_FC_LAYERS_SIZE, size, name=name, kernel_initializer="he_normal")(x)
         x = keras.layers.ReLU()(batch_norm(x, f"mrcnn_class_bn{index}"))
     x = keras.layers.Flatten()(x)
     outputs = [

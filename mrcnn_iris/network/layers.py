@@ -30,6 +30,14 @@ class Enlarge(keras.layers.Layer):
         return (shape[0], *(side and 2 * side for side in shape[1:3]), shape[3])
 
 
+class WholeConv(keras.layers.Conv2D):
+    """A kernel as large as its input. One matrix product does that several times as fast as a convolution."""
+
+    def convolution_op(self, inputs: Array, kernel: Array) -> Array:
+        kernel = ops.reshape(kernel, (-1, self.filters))
+        return ops.matmul(ops.reshape(inputs, (-1, kernel.shape[0])), kernel)[:, None, None]
+
+
 def conv(x: Array, filters: int, size: int, name: str, **options: Any) -> Array:
     """A convolution with the initialiser that suits ReLU."""
     options.setdefault("kernel_initializer", "he_normal")

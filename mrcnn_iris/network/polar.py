@@ -51,6 +51,8 @@ class PolarRoI(keras.layers.Layer):
         x, y = sheet_points(self.sheet, circles)
         left, right, across = _neighbours(x / stride, width)
         top, bottom, down = _neighbours(y / stride, height)
+        # ONNX Runtime is slow to broadcast along a short last axis.
+        across, down = (ops.matmul(share, np.ones((1, channels), np.float32)) for share in (across, down))
 
         def along(row: Array) -> Array:
             first, second = (

@@ -13,7 +13,13 @@ from mrcnn_iris.geometry.window import CROP_SIDE
 from mrcnn_iris.network.backbones import build_backbone, build_pyramid
 from mrcnn_iris.network.backend import keras, ops, tf
 from mrcnn_iris.network.heads import build_crn, build_feature_mask_head, build_rpn
-from mrcnn_iris.network.pixel_head import Reading, build_pixel_mask_head, measured_circles, read_strips
+from mrcnn_iris.network.pixel_head import (
+    Reading,
+    build_pixel_mask_head,
+    measured_circles,
+    read_strips,
+    with_blurred,
+)
 from mrcnn_iris.network.polar import PolarRoI
 
 SIGNATURE = (
@@ -105,7 +111,7 @@ class IrisNetwork(keras.Model):
 
     def read_crops(self, crops: Array, circles: Array) -> Reading:
         """The "pixels" head's reading of uint8 crops `[N, side, side, 3]` with one double circle each."""
-        strips = self.mask_pool([ops.cast(crops, "float32")], circles[:, None])
+        strips = self.mask_pool([with_blurred(crops)], circles[:, None])
         return read_strips(self.mask_head, self.config.mask_sheet, strips, circles)
 
     def inference_function(self) -> Callable[[Array, Array], Any]:

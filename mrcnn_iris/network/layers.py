@@ -49,6 +49,25 @@ def strip_conv(x: Array, filters: int, name: str, **options: Any) -> Array:
     return conv(WrapPad()(x), filters, 3, name, **options)
 
 
+def attention_block(cells: Array, heads: int, name: str) -> Array:
+    """A transformer block on `[N, cells, C]`. It changes nothing while its two `_out` layers are zero."""
+    count, width = cells.shape[1:]
+
+    def widened(x: Array, factor: int, part: str, **options: Any) -> Array:
+        x = keras.layers.LayerNormalization(center=False, scale=False)(x)
+        return keras.layers.Dense(factor * width, name=f"{name}_{part}_in", **options)(x)
+
+    def narrowed(x: Array, part: str) -> Array:
+        return keras.layers.Dense(width, kernel_initializer="zeros", name=f"{name}_{part}_out")(x)
+
+    x = ops.reshape(widened(cells, 3, "share"), (-1, count, 3, heads, width // heads))
+    queries, keys, values = ops.unstack(ops.transpose(x, (2, 0, 3, 1, 4)))
+    weights = ops.softmax(ops.matmul(queries * (width // heads) ** -0.5, ops.swapaxes(keys, 2, 3)))
+    x = ops.reshape(ops.swapaxes(ops.matmul(weights, values), 1, 2), (-1, count, width))
+    cells = cells + narrowed(x, "share")
+    return cells + narrowed(widened(cells, 2, "mix", activation="relu"), "mix")
+
+
 def output_initializer() -> Any:
     """Small weights, so that an untrained output layer predicts little."""
     return keras.initializers.RandomNormal(stddev=0.005)

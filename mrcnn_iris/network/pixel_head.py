@@ -4,6 +4,7 @@ Besides the mask it finds each boundary at every angle, with an uncertainty, and
 weighted least squares. Arcs under the lids get little weight.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,17 @@ from mrcnn_iris.config import Config
 from mrcnn_iris.geometry.circles import Array
 from mrcnn_iris.geometry.rubber_sheet import Sheet
 from mrcnn_iris.network.backend import keras, ops
-from mrcnn_iris.network.layers import Enlarge, conv, output_initializer, strip_conv
+from mrcnn_iris.network.layers import Enlarge, attention_block, conv, output_initializer, strip_conv
 from mrcnn_iris.network.polar import sheet_points
 
 _TYPICAL_ERROR = 0.03
+_TONES = np.array(
+    [[0.5, 0.35, 0.15, 0, 0, 0], [0, 0, 0, 0.35, 0.45, 0.2], [0, 0, 0, 1, -1, 0], [0, 0, 0, 0.5, 0.5, -1]],
+    np.float32,
+)
+"""From the channels of `with_blurred`: grey, blurred grey, and two hues, which may alone show a pupil."""
+_ATTENTION_BLOCKS = 2
+_ATTENTION_HEADS = 4
 
 
 class Boundary(NamedTuple):
@@ -41,7 +49,7 @@ class Reading(NamedTuple):
 
 def build_pixel_mask_head(config: Config) -> keras.Model:
     """A small U-Net: a prepared strip to five maps (see `read_strips`) and the logit of "this is an iris"."""
-    strips = keras.Input((*config.MASK_SHAPE, 8))
+    strips = keras.Input((*config.MASK_SHAPE, 12))
     widths = [config.MASK_WIDTH * factor for factor in (1, 2, 3, 5)]
 
     def block(x: Array, level: int, name: str, stride: int = 1) -> Array:
@@ -51,8 +59,12 @@ def build_pixel_mask_head(config: Config) -> keras.Model:
     for level in (1, 2, 3):
         x = block(skips[-1], level, "down", 2)
         skips.append(x + block(x, level, "mix"))
-    # A summary of the whole ring lets one side of the eye explain the other.
+    # Attention, and a summary of the whole ring, let one side of the eye explain the other.
     x = skips.pop()
+    cells = keras.layers.Reshape((-1, widths[3]))(x)
+    for index in range(_ATTENTION_BLOCKS):
+        cells = attention_block(cells, math.gcd(widths[3], _ATTENTION_HEADS), f"mrcnn_mask_attention{index}")
+    x = keras.layers.Reshape(x.shape[1:])(cells)
     ring = keras.layers.Flatten()(ops.mean(x, axis=2))
     ring = keras.layers.Dense(2 * widths[3], activation="relu", name="mrcnn_mask_ring")(ring)
     score = keras.layers.Dense(1, kernel_initializer=output_initializer(), name="mrcnn_mask_score")(ring)
@@ -65,8 +77,14 @@ def build_pixel_mask_head(config: Config) -> keras.Model:
     return keras.Model(strips, [maps, score], name="mask_head")
 
 
+def with_blurred(crops: Array) -> Array:
+    """The crops' channels, then blurred ones: the sheet samples too sparsely to average noise or lashes."""
+    crops = ops.cast(crops, "float32")
+    return ops.concatenate([crops, ops.average_pool(crops, 3, 1, "same")], axis=-1)
+
+
 def read_strips(head: keras.Model, sheet: Sheet, pixels: Array, circles: Array) -> Reading:
-    """Runs the head on `[N, rows, columns, (r, g, b)]` strips that were unwrapped with `[N, 6]` circles."""
+    """Runs the head on strips of `with_blurred` crops that were unwrapped with `[N, 6]` circles."""
     x, y = sheet_points(sheet, to_iris_units(circles, circles))
     maps, score = head(_prepare(sheet, pixels, x, y))
     mask, iris_heat, pupil_heat, iris_error, pupil_error = ops.unstack(ops.transpose(maps, (3, 0, 1, 2)))
@@ -94,18 +112,25 @@ def _origin(frame: Array) -> Array:
 def _prepare(sheet: Sheet, pixels: Array, x: Array, y: Array) -> Array:
     """Colour, the faint detail of the iris itself, and where each cell lies."""
 
-    def standardise(values: Array, reference: Array, floor: float) -> Array:
-        mean = ops.mean(reference, axis=(1, 2, 3), keepdims=True)
-        spread = ops.mean(ops.abs(reference - mean), axis=(1, 2, 3), keepdims=True)
+    def standardise(values: Array, reference: Array, floor: float, axes: tuple[int, ...] = (2, 3)) -> Array:
+        mean = ops.mean(reference, axis=axes, keepdims=True)
+        spread = ops.mean(ops.abs(reference - mean), axis=axes, keepdims=True)
         return (values - mean) / (1.5 * spread + floor)
 
-    # The logarithm keeps glare from flattening a dark eye.
-    logs = ops.log(pixels + 12.0)
-    grey = ops.matmul(logs, np.array([[0.5], [0.35], [0.15]], np.float32))
-    near_pupil = grey[:, sheet.margin // 2 : sheet.rows // 2]
-    detail = ops.tanh(0.5 * standardise(grey, near_pupil, 0.02))
-    place = [x, y, x * x + y * y - 0.7, 0 * x + sheet.depths[:, None]]
-    return ops.concatenate([standardise(logs, logs, 0.03), 1.5 * detail, ops.stack(place, axis=-1)], axis=-1)
+    # The logarithm keeps glare from flattening a dark eye. Whole planes are faster to work on than cells.
+    logs = ops.log(ops.transpose(pixels, (0, 3, 1, 2)) + 12.0)
+    tones = ops.matmul(_TONES, ops.reshape(logs, (-1, 6, sheet.rows * sheet.columns)))
+    tones = ops.reshape(tones, (-1, len(_TONES), sheet.rows, sheet.columns))
+    detail = 1.5 * ops.tanh(0.5 * standardise(tones, tones[:, :, sheet.margin // 2 : sheet.rows // 2], 0.02))
+    colour, grey = logs[:, :3], tones[:, 1:2]
+    planes = [
+        standardise(colour, colour, 0.03, (1, 2, 3)),
+        detail[:, :1],
+        ops.stack([x, y, x * x + y * y - 0.7, 0 * x + sheet.depths[:, None]], axis=1),
+        detail[:, 1:],
+        standardise(grey, grey, 0.03),
+    ]
+    return ops.transpose(ops.concatenate(planes, axis=1), (0, 2, 3, 1))
 
 
 def _boundary(heat_logits: Array, errors: Array, x: Array, y: Array) -> Boundary:

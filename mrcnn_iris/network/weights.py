@@ -21,7 +21,7 @@ from mrcnn_iris.files import StrPath, atomic_write
 from mrcnn_iris.network.graph import IrisNetwork
 
 FORMAT = "mrcnn_iris.weights"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _OPTIMIZER_GROUP = "optimizer_weights"
 
 Layers = Mapping[str, Mapping[str, np.ndarray]]
@@ -46,6 +46,7 @@ class StoredWeights:
     settings: Mapping[str, Any] | None = None
     """None for a file that another program wrote."""
     progress: Progress | None = None
+    version: int = FORMAT_VERSION
 
     def config(self) -> Config:
         """The configuration that the weights were trained with."""
@@ -77,6 +78,7 @@ def read_weights(path: StrPath) -> StoredWeights:
         raise WeightsError(f"{path}: no such weights file")
     layers: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
     settings = progress = None
+    version = FORMAT_VERSION
 
     def collect(name: str, node: object) -> None:
         parts = name.split("/")
@@ -95,7 +97,7 @@ def read_weights(path: StrPath) -> StoredWeights:
             file.visititems(collect)
     except (OSError, KeyError, RuntimeError, TypeError, ValueError) as error:
         raise WeightsError(f"{path}: damaged, or not an .h5 weights file") from error
-    return StoredWeights(str(path), dict(layers), settings, progress)
+    return StoredWeights(str(path), dict(layers), settings, progress, int(version))
 
 
 def apply_weights(network: IrisNetwork, stored: StoredWeights, exclude: Iterable[str] = ()) -> None:
@@ -117,6 +119,8 @@ def apply_weights(network: IrisNetwork, stored: StoredWeights, exclude: Iterable
     for name, layer in layers.items():
         for weight in layer.weights:
             value = stored.layers.get(name, {}).get(weight.name)
+            if stored.version == 1:
+                value = _from_version_1(name, weight, value)
             if value is None:
                 faults[name] = "missing"
             elif value.shape != tuple(weight.shape):
@@ -133,6 +137,15 @@ def apply_weights(network: IrisNetwork, stored: StoredWeights, exclude: Iterable
         weight.assign(value)
     if skipped := [name for name in everything if name not in layers]:
         logger.info("Loaded %d layers from %s. Skipped: %s.", len(layers), stored.source, ", ".join(skipped))
+
+
+def _from_version_1(layer: str, weight: Any, value: np.ndarray | None) -> np.ndarray | None:
+    """Version 1's "pixels" head has no attention and fewer inputs. Zeros in their place change no result."""
+    if layer.startswith("mrcnn_mask_attention"):
+        return np.zeros(weight.shape, np.float32) if layer.endswith("_out") else weight.numpy()
+    if layer == "mrcnn_mask_down0" and value is not None and value.ndim == 4:
+        return np.pad(value, [(0, 0), (0, 0), (0, 4), (0, 0)])
+    return value
 
 
 def load_network(path: StrPath) -> IrisNetwork:

@@ -35,8 +35,8 @@ class Round(NamedTuple):
 ROUNDS = (
     Round("all", 0.0015, epochs=35, images=12, crops=12),
     Round("all", 0.001, epochs=35, images=12, crops=12),
-    Round("(?!mrcnn_mask).*", 0.0007, epochs=26, images=14, crops=2),
-    Round("mrcnn_mask.*", 0.0007, epochs=56, images=2, crops=16),
+    Round("(?!mrcnn_mask).*", 0.0007, epochs=54, images=14, crops=2),
+    Round("mrcnn_mask.*", 0.0007, epochs=60, images=2, crops=32),
 )
 
 

@@ -18,7 +18,7 @@ _TILE = (31, 33)
 """Sides that share no factor with JPEG's blocks."""
 _REACH = 4
 """Pixels. What is finer than this is grain."""
-_SWAY = 0.45
+_SWAY = 0.6
 """How much closer two codes come for each unit of correlation between their grains, at most."""
 _BEYOND_NOISE = 0.15
 """Noise that brought codes this close would have failed the quality gate."""

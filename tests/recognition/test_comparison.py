@@ -120,7 +120,7 @@ def test_shared_noise_is_named_but_one_picture_saved_twice_matches(iris_of, tmp_
 
 @pytest.mark.parametrize(
     ("differing", "distance", "doubted"),
-    [(480, 0.28, True), (480, 0.22, False), (512, 0.28, False), (200, 0.2, True), (200, 0.1, False)],
+    [(480, 0.24, True), (480, 0.22, False), (512, 0.28, False), (200, 0.2, True), (200, 0.1, False)],
 )
 def test_the_more_noise_is_shared_the_closer_a_match_must_be(differing, distance, doubted):
     grain = np.packbits(np.arange(1023) < differing).tobytes()

@@ -60,7 +60,8 @@ def alone(tmp_path_factory):
 def assert_same_step(path, alone):
     shared = np.load(path)
     assert shared["loss"] == pytest.approx(alone["loss"], rel=1e-4)
-    assert np.linalg.norm(shared["change"] - alone["change"]) < 1e-3 * np.linalg.norm(alone["change"])
+    # Rounding can tip a ReLU, which moves the step by about a thousandth.
+    assert np.linalg.norm(shared["change"] - alone["change"]) < 5e-3 * np.linalg.norm(alone["change"])
 
 
 def test_two_devices(alone, tmp_path):

@@ -80,7 +80,9 @@ def build_pixel_mask_head(config: Config) -> keras.Model:
 def with_blurred(crops: Array) -> Array:
     """The crops' channels, then blurred ones: the sheet samples too sparsely to average noise or lashes."""
     crops = ops.cast(crops, "float32")
-    return ops.concatenate([crops, ops.average_pool(crops, 3, 1, "same")], axis=-1)
+    # TensorFlow's pooling of three channels would take over half as long as the whole head.
+    blurred = ops.depthwise_conv(crops, np.full((3, 3, 3, 1), 1 / 9, np.float32), padding="same")
+    return ops.concatenate([crops, blurred], axis=-1)
 
 
 def read_strips(head: keras.Model, sheet: Sheet, pixels: Array, circles: Array) -> Reading:

@@ -261,6 +261,7 @@ LOSS_TERMS = (
     "mrcnn_mask_loss",
     "boundary_loss",
     "verify_loss",
+    "surroundings_loss",
 )
 
 _OPTIONAL = {"MEAN_PIXEL": (1.0,), "LEARNING_RATE_DROP_EPOCH": 1}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 StrPath = str | os.PathLike[str]
 
-GRAPH_FORMAT_VERSION = 1
+GRAPH_FORMAT_VERSION = 2
 """Of an exported segmenter."""
 
 _PACKAGE = Path(__file__).parent

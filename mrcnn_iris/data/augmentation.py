@@ -11,14 +11,13 @@ from mrcnn_iris.data.example import Example
 from mrcnn_iris.data.lids import close_eye, lower_lid
 from mrcnn_iris.data.photometry import vary_camera, vary_eye, vary_light
 from mrcnn_iris.geometry.circles import disc_mask, nest, transform
-from mrcnn_iris.geometry.window import around_iris, compose, scaling, view
+from mrcnn_iris.geometry.window import CROP_RADIUS, CROP_SIDE, around_iris, compose, scaling, view
 from mrcnn_iris.images import to_grey
 
 Shape = tuple[int, int]
 Generator = np.random.Generator
 
-CROP_SHAPE = (176, 176)
-"""Wider than in inference, to leave room for a second pass on the same crop."""
+CROP_SHAPE = (CROP_SIDE, CROP_SIDE)
 
 _MOST_ENLARGEMENT = 2.5
 _CLEAN_CROPS = 0.3
@@ -80,23 +79,32 @@ def crop(
     example: Example, start: np.ndarray | None, rng: Generator, vary: bool
 ) -> tuple[Example, np.ndarray]:
     """The mask head's crop and the circles to start from: `start`, or else the one iris's, jittered."""
-    pose = np.eye(2, 3)
+    pose, cluttered = np.eye(2, 3), vary and rng.random() < 0.5
     if vary:
         pose[:, :2] = _pose(rng)
-        example = _hide_part(example, rng) if start is None else example
+    if vary and start is None:
+        example = _lower_lid_at_times(example, rng)
+        # On a picture that is finer than the crop, clutter is resampled and lit as the eye is.
+        if cluttered and example.circles[0, 4] > CROP_RADIUS and rng.random() < 0.6:
+            example = example.covered(*paint_clutter(example.image, example.circles[0], rng))
+            cluttered = False
     start = _start(transform(example.circles[0], pose), rng) if start is None else transform(start, pose)
-    matrix = around_iris(start, CROP_SHAPE[0])
+    matrix = around_iris(start)
     cropped, start = example.warped(compose(matrix, pose), CROP_SHAPE), transform(start, matrix)
     if vary:
         degrade = rng.random() > _CLEAN_CROPS
         if degrade:
             cropped = _vary_irises(cropped, rng)
             cropped = replace(cropped, image=vary_light(cropped.image, rng))
-        if rng.random() < 0.5:
+        if cluttered:
             circles = cropped.circles[0] if len(cropped.circles) else start
             cropped = cropped.covered(*paint_clutter(cropped.image, circles, rng))
         if degrade:
             cropped = replace(cropped, image=vary_camera(cropped.image, rng, blur=2.0))
+        # Last, so that what lies past the frame is as free of noise and tilt as in inference.
+        if rng.random() < 0.3:
+            box = _frame(cropped.circles[0] if len(cropped.circles) else start, CROP_SHAPE, rng)
+            cropped = cropped.cut(*box).warped(scaling(1, -box[0], -box[1]), CROP_SHAPE)
     return cropped, start
 
 
@@ -180,22 +188,27 @@ def _beside(example: Example, shape: Shape, rng: Generator) -> Example | None:
 
 
 def _hide_part(example: Example, rng: Generator) -> Example:
-    if len(example.circles) == 1 and rng.random() < 0.18:
-        example = lower_lid(example, rng)
-    return _cut_by_frame(example, rng) if rng.random() < 0.25 else example
+    example = _lower_lid_at_times(example, rng)
+    if rng.random() < 0.25:
+        return example.cut(*_frame(example.circles[0], example.image.shape, rng))
+    return example
 
 
-def _cut_by_frame(example: Example, rng: Generator) -> Example:
-    """Brings the edges of the picture up to the first iris, or into it."""
-    x, y, _, _, radius, _ = example.circles[0]
+def _lower_lid_at_times(example: Example, rng: Generator) -> Example:
+    return lower_lid(example, rng) if len(example.circles) == 1 and rng.random() < 0.18 else example
+
+
+def _frame(circles: np.ndarray, shape: tuple[int, ...], rng: Generator) -> np.ndarray:
+    """A box (left, top, right, bottom) of a picture, with edges that come up to the iris or into it."""
+    x, y, _, _, radius, _ = circles
     reach = radius * (
         rng.uniform(0.85, 1.2, 4) if rng.random() < 0.3 else rng.permutation([rng.uniform(0.1, 1), 9, 9, 9])
     )
-    height, width = example.image.shape[:2]
+    height, width = shape[:2]
     box = np.clip([x - reach[0], y - reach[1], x + reach[2], y + reach[3]], 0, [width, height] * 2).astype(
         int
     )
-    return example.cut(*box) if (box[2:] - box[:2]).min() > radius else example
+    return box if (box[2:] - box[:2]).min() > radius else np.array([0, 0, width, height])
 
 
 def _behind(image: np.ndarray, backdrop: np.ndarray | None, rng: Generator) -> np.ndarray:

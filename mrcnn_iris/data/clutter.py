@@ -21,7 +21,7 @@ _SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 def paint_clutter(image: np.ndarray, circles: np.ndarray, rng: np.random.Generator) -> Painted:
     """Paints one or two kinds of clutter, glare and lashes most often."""
     painters = (paint_lashes, paint_glare, paint_frame, paint_hair)  # From back to front.
-    chosen = rng.choice(4, 1 + (rng.random() < 0.3), replace=False, p=(0.45, 0.35, 0.14, 0.06))
+    chosen = rng.choice(4, 1 + (rng.random() < 0.3), replace=False, p=(0.55, 0.28, 0.12, 0.05))
     covered = np.zeros(image.shape[:2], bool)
     for index in sorted(chosen):
         image, hidden = painters[index](image, circles, rng)

@@ -59,7 +59,7 @@ def compose(second: np.ndarray, first: np.ndarray) -> np.ndarray:
     return second @ np.vstack([first, [0, 0, 1]])
 
 
-CROP_SIDE = 144
+CROP_SIDE = 192
 CROP_RADIUS = 48
 """The "pixels" mask head reads a square of `CROP_SIDE` in which the iris has this radius."""
 

@@ -4,7 +4,7 @@ from string import ascii_lowercase
 
 from mrcnn_iris.config import Config
 from mrcnn_iris.geometry.circles import Array
-from mrcnn_iris.network.backend import keras
+from mrcnn_iris.network.backend import keras, ops
 from mrcnn_iris.network.layers import Enlarge, batch_norm, conv
 
 STRIDES = (4, 8, 16, 32)
@@ -21,7 +21,7 @@ _TORCH_EPSILON = 1e-5
 def build_backbone(config: Config) -> keras.Model:
     """Normalised images to four maps."""
     images = keras.Input((None, None, 3))
-    maps = _mobilenet(images) if config.BACKBONE == "mobilenetv4" else _resnet(images, config)
+    maps = mobilenet(images) if config.BACKBONE == "mobilenetv4" else _resnet(images, config)
     return keras.Model(images, maps, name="backbone")
 
 
@@ -39,6 +39,12 @@ def build_pyramid(config: Config, backbone: keras.Model) -> keras.Model:
     return keras.Model(inputs[first:], levels[::-1], name="fpn")
 
 
+def standardised(images: Array) -> Array:
+    """Float images `[B, H, W, 3]`, each brought to zero mean and about unit spread."""
+    images -= ops.mean(images, axis=(1, 2, 3), keepdims=True)
+    return images / (ops.sqrt(ops.mean(images * images, axis=(1, 2, 3), keepdims=True)) + 3.0)
+
+
 def _centred(x: Array, size: int, stride: int) -> tuple[Array, str]:
     """Input and padding mode for a kernel centred on every `stride`-th cell, which "same" is not."""
     if stride == 1 or size == 1:
@@ -46,12 +52,13 @@ def _centred(x: Array, size: int, stride: int) -> tuple[Array, str]:
     return keras.layers.ZeroPadding2D(size // 2)(x), "valid"
 
 
-def _mobilenet(x: Array) -> list[Array]:
-    """Layer names follow timm's, with underscores for dots."""
+def mobilenet(x: Array, prefix: str = "", stages: int = 4) -> list[Array]:
+    """The maps of the first `stages`. After `prefix`, layer names are timm's, with underscores for dots."""
 
     def unit(
         x: Array, filters: int | None, size: int, name: str, stride: int = 1, relu: bool = True
     ) -> Array:
+        name = prefix + name
         x, padding = _centred(x, size, stride)
         options = {"strides": stride, "padding": padding, "use_bias": False}
         if filters:
@@ -75,7 +82,8 @@ def _mobilenet(x: Array) -> list[Array]:
     for stage, (wide, narrow) in enumerate([(32, 32), (96, 64)]):
         x = unit(unit(x, wide, 3, f"blocks_{stage}_0", 2), narrow, 1, f"blocks_{stage}_1")
         maps.append(x)
-    for stage, (filters, blocks) in _MOBILE_STAGES.items():
+    for stage in range(2, stages):
+        filters, blocks = _MOBILE_STAGES[stage]
         for index, (first, middle, expansion) in enumerate(blocks):
             name = f"blocks_{stage}_{index}"
             y = unit(x, None, first, f"{name}_dw_start", relu=False) if first else x

@@ -10,7 +10,7 @@ from mrcnn_iris.geometry.anchors import DELTA_UNITS, apply_deltas, pyramid_ancho
 from mrcnn_iris.geometry.circles import Array, nest, squares
 from mrcnn_iris.geometry.rubber_sheet import Sheet
 from mrcnn_iris.geometry.window import CROP_SIDE
-from mrcnn_iris.network.backbones import build_backbone, build_pyramid
+from mrcnn_iris.network.backbones import build_backbone, build_pyramid, standardised
 from mrcnn_iris.network.backend import keras, ops, tf
 from mrcnn_iris.network.heads import build_crn, build_feature_mask_head, build_rpn
 from mrcnn_iris.network.pixel_head import (
@@ -18,9 +18,10 @@ from mrcnn_iris.network.pixel_head import (
     build_pixel_mask_head,
     measured_circles,
     read_strips,
-    with_blurred,
+    with_filtered,
 )
 from mrcnn_iris.network.polar import PolarRoI
+from mrcnn_iris.network.surroundings import STRIDE, build_surroundings, halved
 
 SIGNATURE = (
     tf.TensorSpec((None, None, 3), tf.uint8, name="pixels"),
@@ -38,6 +39,13 @@ class Scan(NamedTuple):
     deltas: Array
 
 
+class Look(NamedTuple):
+    """All that the "pixels" head needs of a batch of crops, whichever circles it starts from."""
+
+    pixels: Array
+    surroundings: Array
+
+
 class IrisNetwork(keras.Model):
     """Backbone, FPN, DC-RPN, DC-CRN and mask head."""
 
@@ -52,6 +60,10 @@ class IrisNetwork(keras.Model):
         sheet = config.mask_sheet
         if config.MASK_HEAD == "pixels":
             self.mask_pool = PolarRoI(sheet)
+            self.surroundings = build_surroundings()
+            self.surroundings_pool = PolarRoI(
+                Sheet(sheet.rows // 4, sheet.columns // 4, sheet.margin // 4), (STRIDE,)
+            )
             self.mask_head = build_pixel_mask_head(config)
         else:
             self.mask_pool = PolarRoI(
@@ -74,8 +86,7 @@ class IrisNetwork(keras.Model):
         images = ops.cast(images, "float32")
         if self.config.MEAN_PIXEL is not None:
             return images - np.array(self.config.MEAN_PIXEL, np.float32)
-        images -= ops.mean(images, axis=(1, 2, 3), keepdims=True)
-        return images / (ops.sqrt(ops.mean(images * images, axis=(1, 2, 3), keepdims=True)) + 3.0)
+        return standardised(images)
 
     def scan(self, images: Array, training: bool = False) -> Scan:
         """Runs backbone, FPN and DC-RPN on images whose sides are multiples of 32."""
@@ -111,8 +122,17 @@ class IrisNetwork(keras.Model):
 
     def read_crops(self, crops: Array, circles: Array) -> Reading:
         """The "pixels" head's reading of uint8 crops `[N, side, side, 3]` with one double circle each."""
-        strips = self.mask_pool([with_blurred(crops)], circles[:, None])
-        return read_strips(self.mask_head, self.config.mask_sheet, strips, circles)
+        return self.read(self.look(crops), circles)
+
+    def look(self, crops: Array, training: bool = False) -> Look:
+        """The half of `read_crops` that does not depend on the circles."""
+        return Look(with_filtered(crops), self.surroundings(halved(crops), training=training))
+
+    def read(self, look: Look, circles: Array) -> Reading:
+        """The other half."""
+        strips = self.mask_pool([look.pixels], circles[:, None])
+        around = self.surroundings_pool([look.surroundings], circles[:, None])
+        return read_strips(self.mask_head, self.config.mask_sheet, strips, around, circles)
 
     def inference_function(self) -> Callable[[Array, Array], Any]:
         """The inference graph, traced once for all sizes: `measure` given a `start` circle, else `search`."""

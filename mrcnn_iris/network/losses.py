@@ -12,9 +12,10 @@ from mrcnn_iris.data.example import ORDINARY_WEIGHT
 from mrcnn_iris.geometry.anchors import DELTA_UNITS, get_deltas
 from mrcnn_iris.geometry.circles import IRIS, PUPIL, Array, nest, square_ious
 from mrcnn_iris.network.backend import keras, ops, tf
-from mrcnn_iris.network.graph import IrisNetwork, Scan, decode, log_odds
+from mrcnn_iris.network.graph import IrisNetwork, Look, Scan, decode, log_odds
 from mrcnn_iris.network.pixel_head import Boundary, measured_circles, to_iris_units
 from mrcnn_iris.network.polar import PolarRoI, sheet_points
+from mrcnn_iris.network.surroundings import STRIDE
 
 Batch = Mapping[str, Array]
 """See `training.batches.Batches.batch` for the fields."""
@@ -22,6 +23,8 @@ Batch = Mapping[str, Array]
 _UNCHOSEN = -1e9
 _HEAT_WIDTH = 0.022
 """Spread of a boundary's target heat, in iris radii."""
+_DISC_SOFTNESS = 1.5
+"""Of a target disc's edge, in pixels of the crop."""
 _LONGEST_MOVE = 0.4
 """Between two passes, in iris radii. It keeps an untrained head's circles on the crop."""
 
@@ -125,19 +128,35 @@ def _crop_losses(network: IrisNetwork, batch: Batch) -> tuple[dict[str, Array], 
     The second starts from the first one's circles. From jittered true circles, the head would learn to copy
     its start wherever a boundary is hard to see.
     """
-    start = batch["crop_starts"]
-    first, _, circles = _pass_losses(network, batch, start)
+    start, look = batch["crop_starts"], network.look(batch["crops"], network.config.TRAIN_BN)
+    first, _, circles = _pass_losses(network, batch, look, start)
     reach = _LONGEST_MOVE * start[:, 4:5]
     restart = nest(start + ops.clip(ops.stop_gradient(circles) - start, -reach, reach), ops)
-    second, odds, circles = _pass_losses(network, batch, restart)
+    second, odds, circles = _pass_losses(network, batch, look, restart)
     odds = ops.where(batch["crop_is_iris"] > 0, _UNCHOSEN, odds)
     terms = {name: (first[name] + second[name]) / 2 for name in first}
+    terms["surroundings_loss"] = _surroundings_loss(look.surroundings, batch)
     return terms, ops.concatenate([circles, odds[:, None]], axis=1)
 
 
-def _pass_losses(network: IrisNetwork, batch: Batch, start: Array) -> tuple[dict[str, Array], Array, Array]:
+def _surroundings_loss(maps: Array, batch: Batch) -> Array:
+    """Binary cross-entropy of the first three maps: usable iris, the iris disc and the pupil disc."""
+    loss = _mask_loss(maps[..., 0], ops.cast(batch["crop_masks"][:, ::STRIDE, ::STRIDE], "float32") / 255)
+    cells, is_iris = np.arange(maps.shape[1], dtype=np.float32) * STRIDE, batch["crop_is_iris"]
+    for index, part in enumerate([IRIS, PUPIL]):
+        x, y, radius = ops.unstack(tf.gather(batch["crop_circles"], part, axis=1)[..., None, None], axis=1)
+        depth = radius - ops.sqrt(ops.square(cells - x) + ops.square(cells[:, None] - y))
+        inside = ops.sigmoid(depth / _DISC_SOFTNESS) * is_iris[:, None, None]
+        losses = ops.binary_crossentropy(inside, maps[..., index + 1], from_logits=True)
+        loss += ops.mean(losses, axis=(1, 2)) * (batch["crop_trusted"][:, index] + 1 - is_iris)
+    return 4 * loss
+
+
+def _pass_losses(
+    network: IrisNetwork, batch: Batch, look: Look, start: Array
+) -> tuple[dict[str, Array], Array, Array]:
     """The loss terms, log odds and circles of one reading of the crops."""
-    reading = network.read_crops(batch["crops"], start)
+    reading = network.read(look, start)
     labels = _polar_labels(network, batch["crop_masks"], start[:, None])
     x, y = sheet_points(network.config.mask_sheet, to_iris_units(start, start))
     truth = to_iris_units(batch["crop_circles"], start)

@@ -15,13 +15,14 @@ from mrcnn_iris.geometry.rubber_sheet import Sheet
 from mrcnn_iris.network.backend import keras, ops
 from mrcnn_iris.network.layers import Enlarge, attention_block, conv, output_initializer, strip_conv
 from mrcnn_iris.network.polar import sheet_points
+from mrcnn_iris.network.surroundings import CHANNELS
 
 _TYPICAL_ERROR = 0.03
 _TONES = np.array(
     [[0.5, 0.35, 0.15, 0, 0, 0], [0, 0, 0, 0.35, 0.45, 0.2], [0, 0, 0, 1, -1, 0], [0, 0, 0, 0.5, 0.5, -1]],
     np.float32,
 )
-"""From the channels of `with_blurred`: grey, blurred grey, and two hues, which may alone show a pupil."""
+"""From six channels of `with_filtered`: grey, blurred grey, and two hues, which may alone show a pupil."""
 _ATTENTION_BLOCKS = 2
 _ATTENTION_HEADS = 4
 
@@ -48,8 +49,12 @@ class Reading(NamedTuple):
 
 
 def build_pixel_mask_head(config: Config) -> keras.Model:
-    """A small U-Net: a prepared strip to five maps (see `read_strips`) and the logit of "this is an iris"."""
-    strips = keras.Input((*config.MASK_SHAPE, 12))
+    """A small U-Net: a prepared strip to five maps (see `read_strips`) and the logit of "this is an iris".
+
+    Its second input is the map of the surroundings, on a sheet of a quarter of the rows and columns.
+    """
+    strips = keras.Input((*config.MASK_SHAPE, 13))
+    surroundings = keras.Input((*(side // 4 for side in config.MASK_SHAPE), CHANNELS))
     widths = [config.MASK_WIDTH * factor for factor in (1, 2, 3, 5)]
 
     def block(x: Array, level: int, name: str, stride: int = 1) -> Array:
@@ -58,6 +63,8 @@ def build_pixel_mask_head(config: Config) -> keras.Model:
     skips = [block(strips, 0, "down")]
     for level in (1, 2, 3):
         x = block(skips[-1], level, "down", 2)
+        if level == 2:
+            x += conv(surroundings, widths[2], 1, "mrcnn_mask_eye_out", kernel_initializer="zeros")
         skips.append(x + block(x, level, "mix"))
     # Attention, and a summary of the whole ring, let one side of the eye explain the other.
     x = skips.pop()
@@ -74,21 +81,30 @@ def build_pixel_mask_head(config: Config) -> keras.Model:
         x = conv(x, widths[level], 1, f"mrcnn_mask_narrow{level}", kernel_initializer="glorot_uniform")
         x = block(Enlarge()(x) + skips[level], level, "up")
     maps = conv(x, 5, 1, "mrcnn_mask", kernel_initializer=output_initializer())
-    return keras.Model(strips, [maps, score], name="mask_head")
+    return keras.Model([strips, surroundings], [maps, score], name="mask_head")
 
 
-def with_blurred(crops: Array) -> Array:
-    """The crops' channels, then blurred ones: the sheet samples too sparsely to average noise or lashes."""
+def with_filtered(crops: Array) -> Array:
+    """The crops' three channels, three blurred ones, and the roughness of the green one.
+
+    The sheet samples too sparsely to average noise or lashes. Lashes as dark as the iris show only by
+    hiding its pattern, which makes it less rough.
+    """
+
+    def blur(planes: Array) -> Array:
+        # TensorFlow's pooling of three channels would take over half as long as the whole head.
+        kernel = np.full((3, 3, planes.shape[-1], 1), 1 / 9, np.float32)
+        return ops.depthwise_conv(planes, kernel, padding="same")
+
     crops = ops.cast(crops, "float32")
-    # TensorFlow's pooling of three channels would take over half as long as the whole head.
-    blurred = ops.depthwise_conv(crops, np.full((3, 3, 3, 1), 1 / 9, np.float32), padding="same")
-    return ops.concatenate([crops, blurred], axis=-1)
+    blurred = blur(crops)
+    return ops.concatenate([crops, blurred, blur(ops.abs(crops - blurred)[..., 1:2])], axis=-1)
 
 
-def read_strips(head: keras.Model, sheet: Sheet, pixels: Array, circles: Array) -> Reading:
-    """Runs the head on strips of `with_blurred` crops that were unwrapped with `[N, 6]` circles."""
+def read_strips(head: keras.Model, sheet: Sheet, pixels: Array, around: Array, circles: Array) -> Reading:
+    """Runs the head on `with_filtered` crops and the maps `around` them, unwrapped with `[N, 6]` circles."""
     x, y = sheet_points(sheet, to_iris_units(circles, circles))
-    maps, score = head(_prepare(sheet, pixels, x, y))
+    maps, score = head([_prepare(sheet, pixels, x, y), around])
     mask, iris_heat, pupil_heat, iris_error, pupil_error = ops.unstack(ops.transpose(maps, (3, 0, 1, 2)))
     return Reading(
         mask, score[:, 0], _boundary(iris_heat, iris_error, x, y), _boundary(pupil_heat, pupil_error, x, y)
@@ -120,7 +136,9 @@ def _prepare(sheet: Sheet, pixels: Array, x: Array, y: Array) -> Array:
         return (values - mean) / (1.5 * spread + floor)
 
     # The logarithm keeps glare from flattening a dark eye. Whole planes are faster to work on than cells.
-    logs = ops.log(ops.transpose(pixels, (0, 3, 1, 2)) + 12.0)
+    pixels = ops.transpose(pixels, (0, 3, 1, 2))
+    logs = ops.log(pixels[:, :6] + 12.0)
+    rough = ops.log(pixels[:, 6:] + 0.2) - logs[:, 4:5]
     tones = ops.matmul(_TONES, ops.reshape(logs, (-1, 6, sheet.rows * sheet.columns)))
     tones = ops.reshape(tones, (-1, len(_TONES), sheet.rows, sheet.columns))
     detail = 1.5 * ops.tanh(0.5 * standardise(tones, tones[:, :, sheet.margin // 2 : sheet.rows // 2], 0.02))
@@ -131,6 +149,7 @@ def _prepare(sheet: Sheet, pixels: Array, x: Array, y: Array) -> Array:
         ops.stack([x, y, x * x + y * y - 0.7, 0 * x + sheet.depths[:, None]], axis=1),
         detail[:, 1:],
         standardise(grey, grey, 0.03),
+        standardise(rough, rough[:, :, sheet.margin : -sheet.margin], 0.2),
     ]
     return ops.transpose(ops.concatenate(planes, axis=1), (0, 2, 3, 1))
 

@@ -16,6 +16,7 @@ from mrcnn_iris.errors import WeightsError
 from mrcnn_iris.files import atomic_write
 from mrcnn_iris.network.graph import IrisNetwork
 from mrcnn_iris.network.heads import OUTPUT_LAYERS
+from mrcnn_iris.network.surroundings import PREFIX
 from mrcnn_iris.network.weights import Layers, StoredWeights, apply_weights, read_weights
 
 COCO_URL = "https://github.com/matterport/Mask_RCNN/releases/download/v2.0/mask_rcnn_coco.h5"
@@ -59,11 +60,23 @@ def load_coco(network: IrisNetwork, path: Path | None = None) -> None:
 
 
 def load_backbone(network: IrisNetwork, source: str) -> None:
-    """Starts the backbone from "imagenet", or from the COCO-trained ResNet-50 of "detr"."""
+    """Starts the backbone from "imagenet", or from the COCO-trained ResNet-50 of "detr".
+
+    The backbone of the "pixels" mask head starts from ImageNet with either.
+    """
+    config = network.config
+    layers = dict(_fetch(source, config))
+    if config.MASK_HEAD == "pixels":
+        layers |= {PREFIX + name: values for name, values in _fetch("imagenet", Config()).items()}
+    settings = config.to_dict() | {"RESNET_VARIANT": "torchvision"}
+    stored = StoredWeights(BACKBONE_MODELS[source, config.BACKBONE], layers, settings)
+    apply_weights(network, stored, exclude=[f"(?!{PREFIX}(stem|blocks))(fpn|rpn|mrcnn)_.*"])
+
+
+def _fetch(source: str, config: Config) -> Layers:
     import huggingface_hub
     from safetensors.numpy import load_file
 
-    config = network.config
     model = BACKBONE_MODELS.get((source, config.BACKBONE))
     if model is None:
         raise WeightsError(f"there are no {source} weights for BACKBONE = {config.BACKBONE!r}")
@@ -74,9 +87,7 @@ def load_backbone(network: IrisNetwork, source: str) -> None:
         except Exception as error:  # The hub's errors share no base.
             url = huggingface_hub.hf_hub_url(model, "model.safetensors")
             raise WeightsError(f"cannot download {url}: save it as {path}") from error
-    settings = config.to_dict() | {"RESNET_VARIANT": "torchvision"}
-    stored = StoredWeights(model, convert_backbone(load_file(path), config), settings)
-    apply_weights(network, stored, exclude=["(fpn|rpn|mrcnn)_.*"])
+    return convert_backbone(load_file(path), config)
 
 
 def convert_backbone(tensors: Mapping[str, np.ndarray], config: Config) -> Layers:

@@ -19,9 +19,10 @@ from mrcnn_iris.config import NETWORK_SETTINGS, Config
 from mrcnn_iris.errors import WeightsError
 from mrcnn_iris.files import StrPath, atomic_write
 from mrcnn_iris.network.graph import IrisNetwork
+from mrcnn_iris.network.surroundings import PREFIX
 
 FORMAT = "mrcnn_iris.weights"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _OPTIMIZER_GROUP = "optimizer_weights"
 
 Layers = Mapping[str, Mapping[str, np.ndarray]]
@@ -119,8 +120,8 @@ def apply_weights(network: IrisNetwork, stored: StoredWeights, exclude: Iterable
     for name, layer in layers.items():
         for weight in layer.weights:
             value = stored.layers.get(name, {}).get(weight.name)
-            if stored.version == 1:
-                value = _from_version_1(name, weight, value)
+            if stored.version < FORMAT_VERSION:
+                value = _migrated(stored.version, name, weight, value)
             if value is None:
                 faults[name] = "missing"
             elif value.shape != tuple(weight.shape):
@@ -139,12 +140,15 @@ def apply_weights(network: IrisNetwork, stored: StoredWeights, exclude: Iterable
         logger.info("Loaded %d layers from %s. Skipped: %s.", len(layers), stored.source, ", ".join(skipped))
 
 
-def _from_version_1(layer: str, weight: Any, value: np.ndarray | None) -> np.ndarray | None:
-    """Version 1's "pixels" head has no attention and fewer inputs. Zeros in their place change no result."""
-    if layer.startswith("mrcnn_mask_attention"):
+def _migrated(version: int, layer: str, weight: Any, value: np.ndarray | None) -> np.ndarray | None:
+    """Zeros stand for what the "pixels" head of an older version lacks, and change no result.
+
+    Version 2 has no surroundings and one input fewer. Version 1 also has no attention, and four fewer still.
+    """
+    if layer.startswith(PREFIX) or (version == 1 and layer.startswith("mrcnn_mask_attention")):
         return np.zeros(weight.shape, np.float32) if layer.endswith("_out") else weight.numpy()
     if layer == "mrcnn_mask_down0" and value is not None and value.ndim == 4:
-        return np.pad(value, [(0, 0), (0, 0), (0, 4), (0, 0)])
+        return np.pad(value, [(0, 0), (0, 0), (0, 5 if version == 1 else 1), (0, 0)])
     return value
 
 

@@ -11,12 +11,16 @@ import onnxruntime
 from mrcnn_iris.config import Config
 from mrcnn_iris.errors import WeightsError
 from mrcnn_iris.files import GRAPH_FORMAT_VERSION, WEIGHTS_DIR, StrPath
+from mrcnn_iris.geometry.window import CROP_SIDE
 from mrcnn_iris.images import ImageSource
 from mrcnn_iris.segmentation.iris import Iris
 from mrcnn_iris.segmentation.pipeline import Segmenter
 
 SHIPPED_WEIGHTS = WEIGHTS_DIR / "iris_rcnn.h5"
 SHIPPED_GRAPH = WEIGHTS_DIR / "iris_rcnn.onnx"
+
+_CROP_SIDES = {1: 144, GRAPH_FORMAT_VERSION: CROP_SIDE}
+"""What a graph of each format version measures on."""
 
 _loading = threading.Lock()
 
@@ -57,11 +61,11 @@ def _load(path: Path, modified: int) -> Segmenter:
         version, settings = int(metadata["format_version"]), json.loads(metadata["config"])
     except Exception as error:  # ONNX Runtime's errors share no base.
         raise WeightsError(f"{path}: damaged, or not a graph from `iris-rcnn export`") from error
-    if version > GRAPH_FORMAT_VERSION:
+    if version not in _CROP_SIDES:
         raise WeightsError(f"{path}: format version {version} needs a newer mrcnn_iris")
     names = [output.name for output in session.get_outputs()]
 
     def graph(pixels: np.ndarray, start: np.ndarray) -> dict[str, np.ndarray]:
         return dict(zip(names, session.run(names, {"pixels": pixels, "start": start}), strict=True))
 
-    return Segmenter(graph, Config(**settings))
+    return Segmenter(graph, Config(**settings), _CROP_SIDES[version])

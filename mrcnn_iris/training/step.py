@@ -142,7 +142,7 @@ class Stepper:
         with tf.GradientTape() as tape:
             terms, alarms = compute_losses(self._network, batch)
             terms["loss"] = sum(config.LOSS_WEIGHTS.get(name, 1.0) * value for name, value in terms.items())
-        gradients = tape.gradient(terms["loss"], self._variables, unconnected_gradients="zero")
+        gradients = tape.gradient(terms["loss"], self._variables)
         terms, gradients = context.all_reduce("MEAN", (terms, [tf.convert_to_tensor(g) for g in gradients]))
         gradients, terms["gradient_norm"] = tf.clip_by_global_norm(gradients, config.GRADIENT_CLIP_NORM)
         return terms, gradients, alarms

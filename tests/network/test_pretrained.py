@@ -10,6 +10,7 @@ from mrcnn_iris.errors import WeightsError
 from mrcnn_iris.network import pretrained
 from mrcnn_iris.network.graph import IrisNetwork
 from mrcnn_iris.network.heads import OUTPUT_LAYERS
+from mrcnn_iris.network.surroundings import PREFIX
 
 
 def coco_layout():
@@ -85,6 +86,22 @@ def test_offline_errors_say_which_file_to_put_where(tmp_path, monkeypatch):
     assert str(tmp_path / "mask_rcnn_coco.h5") in str(coco.value)
     with pytest.raises(WeightsError, match=r"model\.safetensors: save it as .*mobilenetv4.*\.safetensors"):
         pretrained.load_backbone(network, "imagenet")
+
+
+def test_imagenet_starts_both_backbones_and_nothing_else(monkeypatch):
+    network = IrisNetwork(Config())
+    before = {name: layer.get_weights()[0] for name, layer in network.named_layers().items()}
+    fetched = {
+        layer.name: {weight.name: np.full(weight.shape, 0.5, np.float32) for weight in layer.weights}
+        for layer in network.backbone.layers
+        if layer.weights
+    }
+    monkeypatch.setattr(pretrained, "_fetch", lambda source, config: fetched)
+    pretrained.load_backbone(network, "imagenet")
+    changed = {
+        n for n, layer in network.named_layers().items() if (layer.get_weights()[0] != before[n]).any()
+    }
+    assert changed == {*fetched, *(PREFIX + name for name in fetched if not name.startswith("blocks_3"))}
 
 
 @pytest.mark.slow

@@ -31,7 +31,7 @@ def test_saving_keeps_every_value_with_settings_and_version(model, tmp_path):
     np.testing.assert_equal(saved.layers, shipped.layers)
     assert saved.config().to_dict() == Config().to_dict()
     with h5py.File(tmp_path / "saved.h5") as file:
-        assert file.attrs["format_version"] == 2
+        assert file.attrs["format_version"] == 3
         assert file["stem_conv/stem_conv/kernel:0"].shape == (3, 3, 3, 32)
 
 
@@ -91,6 +91,6 @@ def test_a_damaged_file_is_refused(copy, damage):
 
 def test_a_newer_file_is_refused(copy):
     with h5py.File(copy, "a") as file:
-        file.attrs["format_version"] = 3
-    with pytest.raises(WeightsError, match="version 3 needs a newer"):
+        file.attrs["format_version"] = 4
+    with pytest.raises(WeightsError, match="version 4 needs a newer"):
         read_weights(copy)

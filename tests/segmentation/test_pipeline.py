@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import mrcnn_iris
+from mrcnn_iris.config import Config
 from mrcnn_iris.data.layouts import load_dataset
 from mrcnn_iris.data.rendering import render_eye
 from mrcnn_iris.errors import WeightsError
@@ -14,6 +15,7 @@ from mrcnn_iris.evaluation.segmentation import score_image
 from mrcnn_iris.geometry.circles import transform
 from mrcnn_iris.geometry.rubber_sheet import unwrap_mask
 from mrcnn_iris.geometry.window import scaling
+from mrcnn_iris.segmentation.pipeline import Segmenter
 from mrcnn_iris.segmentation.runtime import SHIPPED_GRAPH
 
 
@@ -102,3 +104,19 @@ def test_accuracy_on_real_eyes(real_data, name, measure, least):
         image = dataset.load_image(image_id)
         scores += score_image(mrcnn_iris.segment(image), dataset.load_labels(image_id), image.shape[:2])
     assert np.mean([row[measure] for row in scores]) > least
+
+
+@pytest.mark.parametrize(("move", "passes"), [(0.02, 1), (0.03, 2), (0.05, 4)])
+def test_an_iris_is_measured_until_its_circles_settle(move, passes):
+    starts = []
+
+    def graph(pixels, start):
+        if not len(start):
+            return {"circles": np.float32([[80, 64, 80, 64, 40, 15]]), "odds": [9.0], "masks": []}
+        starts.append(start)
+        moved = start + np.float32([move * start[0, 4], 0, 0, 0, 0, 0])
+        return {"circles": moved, "odds": [9.0], "masks": np.ones((1, *Config.MASK_SHAPE))}
+
+    (iris,) = Segmenter(graph, Config()).segment(np.zeros((128, 160), np.uint8))
+    assert len(starts) == passes
+    assert iris.iris.x == pytest.approx(80 + passes * move * 40, abs=0.01)

@@ -59,7 +59,19 @@ def test_masks_and_circles_move_together_under_the_built_in_augmentation():
     ]
     assert np.median(shares) < 0.01
     assert max(shares) < 0.25, "foreshortening makes an ellipse of the mask"
-    assert np.mean(batch["crop_masks"][..., 0] > 127) > 0.1
+    assert np.mean(batch["crop_masks"][..., 0] > 127) > 0.08
+
+
+def test_past_the_frame_a_crop_repeats_its_edge_and_teaches_nothing():
+    class Grainy(Rings):
+        def load_image(self, image_id):
+            return PICTURE + np.random.default_rng(0).integers(40, 100, PICTURE.shape, np.uint8)
+
+    config = Config(CROPS_PER_GPU=100)
+    batch = Batches(ExamplePool(Grainy("both"), config), config).batch(0)
+    repeats = (batch["crops"][:, :, -40:] == batch["crops"][:, :, -1:]).all(axis=(1, 2, 3))
+    assert 4 <= repeats.sum() <= 30
+    assert not batch["crop_masks"][repeats, :, -39:, 1].any()
 
 
 def test_circles_alone_train_no_mask():
@@ -103,14 +115,14 @@ def test_imgaug_moves_image_mask_and_circles_together():
 
 def test_the_mask_head_learns_from_its_own_circles_too(monkeypatch):
     network, batch = load_network(SHIPPED_WEIGHTS), batches("both", CROPS_PER_GPU=3).batch(0)
-    read, passes = network.read_crops, []
+    read, passes = network.read, []
 
-    def spy(crops, start):
-        reading = read(crops, start)
+    def spy(look, start):
+        reading = read(look, start)
         passes.append((start.numpy(), nest(measured_circles(reading, start).numpy())))
         return reading
 
-    monkeypatch.setattr(network, "read_crops", spy)
+    monkeypatch.setattr(network, "read", spy)
     batch["crop_starts"] = batch["crop_circles"] + np.float32([3, -2, 2, -2, 2, 1])
     compute_losses(network, tf.nest.map_structure(tf.constant, batch))
     (first_start, measured), (second_start, _) = passes

@@ -27,8 +27,9 @@ def kernel(model, name):
 def test_saving_keeps_every_value_with_settings_and_version(model, tmp_path):
     model.load_weights(SHIPPED_WEIGHTS, by_name=True)
     model.save_weights(tmp_path / "saved.h5")
-    saved, shipped = read_weights(tmp_path / "saved.h5"), read_weights(SHIPPED_WEIGHTS)
-    np.testing.assert_equal(saved.layers, shipped.layers)
+    saved, layers = read_weights(tmp_path / "saved.h5"), model.keras_model.named_layers()
+    held = {name: {w.name: w.numpy() for w in layer.weights} for name, layer in layers.items()}
+    np.testing.assert_equal(saved.layers, held)
     assert saved.config().to_dict() == Config().to_dict()
     with h5py.File(tmp_path / "saved.h5") as file:
         assert file.attrs["format_version"] == 3

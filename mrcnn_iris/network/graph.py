@@ -29,6 +29,9 @@ SIGNATURE = (
 )
 """The inputs of the inference graph."""
 
+_BORDER = 24
+"""The pixels on each side of a crop that only the surroundings show, as the sheet ends before them."""
+
 
 class Scan(NamedTuple):
     """The pyramid of a batch, and the DC-RPN's verdict on every anchor."""
@@ -126,11 +129,13 @@ class IrisNetwork(keras.Model):
 
     def look(self, crops: Array, training: bool = False) -> Look:
         """The half of `read_crops` that does not depend on the circles."""
-        return Look(with_filtered(crops), self.surroundings(halved(crops), training=training))
+        middle = crops[:, _BORDER:-_BORDER, _BORDER:-_BORDER]
+        return Look(with_filtered(middle), self.surroundings(halved(crops), training=training))
 
     def read(self, look: Look, circles: Array) -> Reading:
         """The other half."""
-        strips = self.mask_pool([look.pixels], circles[:, None])
+        shift = np.array([_BORDER] * 4 + [0, 0], np.float32)
+        strips = self.mask_pool([look.pixels], (circles - shift)[:, None])
         around = self.surroundings_pool([look.surroundings], circles[:, None])
         return read_strips(self.mask_head, self.config.mask_sheet, strips, around, circles)
 

@@ -26,8 +26,6 @@ _CERTAIN_ODDS = 4.0
 _MOST_PASSES = 4
 _SETTLED = 0.04
 """A pass that moves the circles by less than this share of the iris radius is the last."""
-_SETTLED_AT_ONCE = 0.025
-"""The same for the first pass."""
 _PASTE_RADIUS = 56
 
 
@@ -89,14 +87,14 @@ class Segmenter:
     def _measure(self, image: np.ndarray, found: _Candidate) -> _Candidate:
         """Reads the iris at full resolution, again from the improved circles until they settle."""
         circles, verdicts = found.circles, []
-        for index in range(_MOST_PASSES):
+        for _ in range(_MOST_PASSES):
             crop = view(image, around_iris(circles, self._crop_side), (self._crop_side,) * 2)
             result = self._graph(crop.pixels, transform(circles[None], crop.matrix))
             start, circles = circles, transform(np.asarray(result["circles"])[0], crop.inverse)
             # Every pass counts, or circles that wander until something looks like an iris would win.
             verdicts.append(float(result["odds"][0]))
             odds = (found.odds + sum(verdicts) / len(verdicts)) / 2
-            settled = np.abs(circles - start).max() < (_SETTLED if index else _SETTLED_AT_ONCE) * circles[4]
+            settled = np.abs(circles - start).max() < _SETTLED * circles[4]
             if settled or odds < _HOPELESS_ODDS or circles[4] < _SMALLEST_RADIUS:
                 break
         return _Candidate(circles, odds, np.asarray(result["masks"])[0], start)

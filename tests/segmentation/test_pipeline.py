@@ -106,7 +106,7 @@ def test_accuracy_on_real_eyes(real_data, name, measure, least):
     assert np.mean([row[measure] for row in scores]) > least
 
 
-@pytest.mark.parametrize(("move", "passes"), [(0.02, 1), (0.03, 2), (0.05, 4)])
+@pytest.mark.parametrize(("move", "passes"), [(0.03, 1), (0.05, 4)])
 def test_an_iris_is_measured_until_its_circles_settle(move, passes):
     starts = []
 

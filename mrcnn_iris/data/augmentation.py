@@ -9,7 +9,7 @@ import numpy as np
 from mrcnn_iris.data.clutter import paint_clutter
 from mrcnn_iris.data.example import Example
 from mrcnn_iris.data.lids import close_eye, lower_lid
-from mrcnn_iris.data.photometry import vary_camera, vary_eye, vary_light
+from mrcnn_iris.data.photometry import recolour, vary_camera, vary_eye, vary_light
 from mrcnn_iris.geometry.circles import disc_mask, nest, transform
 from mrcnn_iris.geometry.window import CROP_RADIUS, CROP_SIDE, around_iris, compose, scaling, view
 from mrcnn_iris.images import to_grey
@@ -50,7 +50,7 @@ def scene(
 ) -> Example:
     """The example at any size in `radii` and any place, often in new surroundings or beside another eye."""
     if not len(example.circles):
-        return _finish_scene(replace(example, image=_roam(example.image, shape, rng)), rng)
+        return _finish_scene(replace(example, image=recolour(_roam(example.image, shape, rng), rng)), rng)
     choice = rng.random()
     if choice < 0.1 and (face := _beside(example, shape, rng)) is not None:
         return _finish_scene(face, rng)

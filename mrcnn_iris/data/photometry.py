@@ -43,6 +43,13 @@ def vary_eye(
     return cv2.convertScaleAbs(pixels)
 
 
+def recolour(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Shuffled channels or a negative, so that a few pictures without eyes are not learnt by heart."""
+    if rng.random() < 0.3:
+        image = image.take(rng.permutation(3), axis=2)
+    return 255 - image if rng.random() < 0.2 else image
+
+
 def vary_light(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Grey or tinted, uneven, dim or over-exposed."""
     if rng.random() < 0.3:

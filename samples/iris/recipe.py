@@ -16,10 +16,12 @@ from mrcnn_iris.config import Config
 from mrcnn_iris.data.layouts import load_dataset
 from mrcnn_iris.data.synthetic import EyelessDataset, RenderedDataset
 from mrcnn_iris.images import find_images
+from mrcnn_iris.training.examples import shares_of
 
 SHARES = {"iitd": 0.26, "portraits": 0.19, "oz": 0.26, "oz-rendered": 0.05}
 RENDERED_SHARE = 0.17
-EYELESS_SHARE = 0.08
+RENDERED_EYELESS_SHARE = 0.06
+EYELESS_SHARE = 0.18
 STEPS_PER_EPOCH = 250
 
 
@@ -49,8 +51,9 @@ def run(args: argparse.Namespace) -> int:
     names = [name for name in SHARES if name != args.without]
     train = {load_dataset(args.data / name, "train"): SHARES[name] for name in names}
     train[RenderedDataset(3000)] = RENDERED_SHARE
-    train[EyelessDataset(count=1500)] = EYELESS_SHARE
-    train[EyelessDataset(path for folder in args.eyeless for path in find_images(folder))] = EYELESS_SHARE
+    train[EyelessDataset(count=1500)] = RENDERED_EYELESS_SHARE
+    photos = shares_of([EyelessDataset(find_images(folder)) for folder in args.eyeless])
+    train |= {folder: EYELESS_SHARE * share / sum(photos.values()) for folder, share in photos.items()}
 
     previous = None
     for number, plan in enumerate(ROUNDS[: args.rounds], start=1):

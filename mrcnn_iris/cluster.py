@@ -9,15 +9,15 @@ from itertools import islice
 from typing import Any
 
 from mrcnn_iris.errors import IrisError
-from mrcnn_iris.parallel import Item, Result, threaded_map
+from mrcnn_iris.parallel import threaded_map
 
 _CHUNK = 16
 """Items in one task: enough to hide its cost, and few enough to keep every core busy."""
 
 
-def spread_map(
+def spread_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], cluster: str | None = None
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """`map`, in order: on this machine's cores, or on the Ray cluster at the address `cluster`."""
     if cluster is None:
         return threaded_map(function, items)
@@ -33,9 +33,9 @@ def spread_map(
     return _on_ray(ray, function, items)
 
 
-def _on_ray(
+def _on_ray[Item, Result](
     ray: Any, function: Callable[[Item], Result], items: Iterable[Item]
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     task, shared = ray.remote(_apply), ray.put(function)
     ahead, remaining = 2 * max(1, int(ray.cluster_resources().get("CPU", 1))), iter(items)
     pending: deque[Any] = deque()
@@ -55,7 +55,7 @@ def _on_ray(
             ray.cancel(reference)
 
 
-def _apply(function: Callable[[Item], Result], chunk: list[Item], folder: str) -> list[Result]:
+def _apply[Item, Result](function: Callable[[Item], Result], chunk: list[Item], folder: str) -> list[Result]:
     """Runs in the caller's folder, so that relative paths mean what they do there."""
     with suppress(OSError):
         os.chdir(folder)

@@ -124,7 +124,7 @@ def _check_unknown_tiff(path: StrPath) -> None:
         try:
             # A BigTIFF, marked by a plus sign, has the longer header.
             tags = TiffImagePlugin.ImageFileDirectory_v2(header if b"+" in header[2:4] else header[:8])
-        except (SyntaxError, struct.error):
+        except SyntaxError, struct.error:
             raise ImageError(_DAMAGED) from None
         file.seek(tags.next)
         tags.load(file)

@@ -6,24 +6,21 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from tqdm import tqdm
 
 from mrcnn_iris.errors import ImageError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_LINES = 5
 _MOST_THREADS = 8
 """Each thread holds a decoded photo, and more than this only queue for the interpreter."""
 
 
-def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
+def threaded_map[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Generator[Result]:
     """`map` on a thread per core. It keeps the order, and stays only a few items ahead to save memory."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = min(cores, _MOST_THREADS)
+    threads = min(os.process_cpu_count() or 1, _MOST_THREADS)
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[Result]] = deque()
     try:
@@ -37,7 +34,7 @@ def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> G
         pool.shutdown(cancel_futures=True)
 
 
-def map_images(function: Callable[[int], Result], count: int, unreadable: Result) -> list[Result]:
+def map_images[Result](function: Callable[[int], Result], count: int, unreadable: Result) -> list[Result]:
     """Calls a function for each image's number. One that cannot be read is reported; the rest go on."""
 
     def guarded(index: int) -> Result:
@@ -50,7 +47,7 @@ def map_images(function: Callable[[int], Result], count: int, unreadable: Result
     return list(with_progress(threaded_map(guarded, range(count)), count))
 
 
-def with_progress(items: Iterable[Item], total: int) -> Iterator[Item]:
+def with_progress[Item](items: Iterable[Item], total: int) -> Iterator[Item]:
     """Counts images on standard error: with a bar in a terminal, and with a line now and then in a log."""
     if sys.stderr.isatty():
         yield from tqdm(items, total=total, unit="image", leave=False)

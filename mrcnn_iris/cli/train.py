@@ -136,7 +136,7 @@ def _parse_setting(text: str) -> tuple[str, Any]:
         raise ConfigError(f"--set expects NAME=VALUE, got {text!r}")
     try:
         parsed = ast.literal_eval(value)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return name, value
     is_list = name in SETTINGS and isinstance(getattr(Config, name), tuple)
     return name, (parsed,) if is_list and not isinstance(parsed, tuple | list) else parsed

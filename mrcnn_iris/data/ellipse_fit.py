@@ -32,7 +32,7 @@ class Edges(NamedTuple):
     pixel: float
     """The size of the pixels that the edge was read from."""
 
-    def select(self, keep: np.ndarray) -> "Edges":
+    def select(self, keep: np.ndarray) -> Edges:
         return self._replace(points=self.points[keep], normals=self.normals[keep], certain=self.certain[keep])
 
 

@@ -36,7 +36,7 @@ class Example:
     """For each iris, uint8 `[H, W, (usable, weight)]`, weight 0 where unknown; None without a mask."""
 
     @classmethod
-    def from_labels(cls, image: np.ndarray, labels: Labels, correct: bool = True) -> "Example":
+    def from_labels(cls, image: np.ndarray, labels: Labels, correct: bool = True) -> Example:
         """`correct` allows for the reflections and lashes that labellers paint over."""
         maps = [
             None if labels.masks is None else _label_map(image, labels, index, correct)
@@ -44,26 +44,26 @@ class Example:
         ]
         return cls(image, labels.circles, labels.trusted, maps)
 
-    def warped(self, matrix: np.ndarray, shape: tuple[int, ...]) -> "Example":
+    def warped(self, matrix: np.ndarray, shape: tuple[int, ...]) -> Example:
         """The `shape` pixels that `matrix` maps to. Nothing is known of what lies outside the image."""
         maps = [None if m is None else view(m, matrix, shape, cv2.BORDER_CONSTANT).pixels for m in self.maps]
         return Example(
             view(self.image, matrix, shape).pixels, transform(self.circles, matrix), self.trusted, maps
         )
 
-    def cut(self, left: int, top: int, right: int, bottom: int) -> "Example":
+    def cut(self, left: int, top: int, right: int, bottom: int) -> Example:
         box = np.s_[top:bottom, left:right]
         circles = transform(self.circles, scaling(1, left, top))
         return Example(
             self.image[box], circles, self.trusted, [None if m is None else m[box] for m in self.maps]
         )
 
-    def only(self, index: int) -> "Example":
+    def only(self, index: int) -> Example:
         """The same picture with the labels of one iris."""
         one = slice(index, index + 1)
         return Example(self.image, self.circles[one], self.trusted[one], self.maps[one])
 
-    def covered(self, image: np.ndarray, hidden: np.ndarray) -> "Example":
+    def covered(self, image: np.ndarray, hidden: np.ndarray) -> Example:
         """With a picture in which something hides the `hidden` pixels."""
         maps = [
             None if m is None else _without(m, hidden & (m[..., 0] > 127), image, circles)
@@ -71,7 +71,7 @@ class Example:
         ]
         return replace(self, image=image, maps=maps)
 
-    def augmented(self, augmenter: Any) -> "Example":
+    def augmented(self, augmenter: Any) -> Example:
         """Through an imgaug augmenter. Circles follow as points on their rims."""
         rims = np.stack([self.circles[:, IRIS], self.circles[:, PUPIL]], axis=1)
         points = (rims[..., 0] + 1j * rims[..., 1])[..., None] + rims[..., 2:] * _RIM

@@ -21,7 +21,7 @@ class Labels:
     """bool `[H, W]`: where lashes, glare or a frame hide an iris, if that is known."""
 
     @classmethod
-    def exact(cls, circles: np.ndarray, masks: np.ndarray | None = None) -> "Labels":
+    def exact(cls, circles: np.ndarray, masks: np.ndarray | None = None) -> Labels:
         """Labels that can be trusted throughout."""
         circles = np.asarray(circles, np.float32).reshape(-1, 6)
         return cls(circles, masks, np.ones((len(circles), 2), bool), np.ones(len(circles), bool))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -14,8 +13,6 @@ from mrcnn_iris.images import read_image, to_grey
 
 BACKGROUND_PART, SCLERA_PART, IRIS_PART, PUPIL_PART = range(4)
 """The values of a parts map."""
-
-T = TypeVar("T")
 
 
 def read_mask(path: StrPath, iris_black: bool = False) -> np.ndarray:
@@ -116,5 +113,5 @@ def _corners(mask: np.ndarray) -> int:
     return int(np.count_nonzero(mask[[0, 0, -1, -1], [0, -1, 0, -1]]))
 
 
-def _some(items: Sequence[T]) -> Sequence[T]:
+def _some[T](items: Sequence[T]) -> Sequence[T]:
     return items[:: len(items) // 10 + 1]

@@ -78,7 +78,9 @@ def _is_empty(connection: sqlite3.Connection) -> bool:
 def _connect(path: Path) -> Iterator[sqlite3.Connection]:
     address = f"{path.resolve().as_uri()}?mode=rw"
     try:
-        with closing(sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
+        with closing(
+            sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
+        ) as connection:
             connection.execute("PRAGMA trusted_schema = OFF")
             connection.execute("PRAGMA secure_delete = ON")
             yield connection

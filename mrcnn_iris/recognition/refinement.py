@@ -32,7 +32,7 @@ def vote(templates: Sequence[Template], max_rotation: float = MAX_ROTATION) -> T
     if len(templates) < 2:
         return templates[0]
     distance, shift = match(templates, Bank.of(templates), max_rotation)
-    typical = distance.clip(max=0.5).sum(axis=1).argmin()
+    typical = int(distance.clip(max=0.5).sum(axis=1).argmin())
     signs = np.array([one.turned(-turn).signs for one, turn in zip(templates, shift[typical], strict=True)])
     lead, voters = signs.sum(axis=0), abs(signs).sum(axis=0)
     code = np.where(lead == 0, templates[typical].code, lead > 0)

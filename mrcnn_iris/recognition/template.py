@@ -46,7 +46,7 @@ class Template:
         ]
         return max(channels * float((near**2).sum()) / max(int(self.mask.sum()), 1) ** 2, 1.0)
 
-    def turned(self, shift: int) -> "Template":
+    def turned(self, shift: int) -> Template:
         """The template of the same eye, turned anticlockwise by `shift` columns."""
         return replace(self, code=np.roll(self.code, shift, 1), mask=np.roll(self.mask, shift, 1))
 
@@ -61,7 +61,7 @@ class Bank(NamedTuple):
     encoder: str
 
     @classmethod
-    def of(cls, templates: Sequence[Template]) -> "Bank":
+    def of(cls, templates: Sequence[Template]) -> Bank:
         for template in templates:
             check_encoder(template.encoder, templates[0].encoder)
         return cls(

@@ -23,7 +23,7 @@ class Tail:
     scale: float
 
     @classmethod
-    def fit(cls, impostor_distances: np.ndarray) -> "Tail":
+    def fit(cls, impostor_distances: np.ndarray) -> Tail:
         """A line through the closest 3 % of pairs on a normal probability plot."""
         scores = to_score(impostor_distances[np.isfinite(impostor_distances)].astype(np.float64))
         if len(scores) < _FEWEST_PAIRS:

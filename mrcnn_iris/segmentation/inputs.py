@@ -49,7 +49,7 @@ def collect_inputs(paths: Sequence[Path], out: Path | None = None) -> list[Input
         common = os.path.commonpath(set(roots.values()))
         names = [os.path.relpath(file, common) for file in roots]
     names = [name.replace(os.sep, "/") for name in names]
-    return list(map(Input, roots, names, output_stems(names)))
+    return list(map(Input, roots, names, output_stems(names), strict=True))
 
 
 def _refuse_own_output(files: dict[str, str], out: Path) -> None:

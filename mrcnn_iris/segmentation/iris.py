@@ -28,9 +28,7 @@ class Iris:
     """float32 around the iris, above zero where it is usable. Both masks are read from it on demand."""
 
     @classmethod
-    def from_mask(
-        cls, image: np.ndarray, circles: np.ndarray, mask: np.ndarray, score: float = 1.0
-    ) -> "Iris":
+    def from_mask(cls, image: np.ndarray, circles: np.ndarray, mask: np.ndarray, score: float = 1.0) -> Iris:
         """An iris from labels or another tool: an RGB image, a double circle and a bool `[H, W]` mask."""
         circles = np.asarray(circles, np.float32)
         left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))

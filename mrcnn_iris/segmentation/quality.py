@@ -66,7 +66,7 @@ class Quality:
         return None
 
 
-def measure_quality(iris: "Iris") -> Quality:
+def measure_quality(iris: Iris) -> Quality:
     """The quality measures of a segmented iris."""
     grey, usable = iris.pattern
     values, valid = texture(grey, usable, _LIGHTING)

@@ -118,7 +118,9 @@ def test_a_version_1_gallery_still_works(name, tmp_path):
     gallery = Gallery(shutil.copy(fixtures / f"{name}-v1.db", tmp_path))
     assert gallery.ids() == ["refined", "single"]
     with np.load(fixtures / "rendered-eyes.npz") as stored:
-        single, refined = map(Iris.from_mask, stored["images"], stored["circles"], stored["masks"])
+        single, refined = map(
+            Iris.from_mask, stored["images"], stored["circles"], stored["masks"], strict=True
+        )
     # The very picture that was enrolled: a change to how strips are prepared would show here.
     assert gallery.verify("single", single).distance < 0.02
     assert gallery.identify(refined).match == "refined"

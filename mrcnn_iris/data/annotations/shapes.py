@@ -89,7 +89,7 @@ def pixels(value: Any) -> float:
     """A coordinate or a length, checked."""
     try:
         number = float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         number = math.nan
     if isinstance(value, bool) or not abs(number) <= _LARGEST_COORDINATE:
         raise ValueError(f"expected a number of pixels, got {value!r:.40}")

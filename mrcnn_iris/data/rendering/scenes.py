@@ -134,7 +134,7 @@ def _button(image: np.ndarray, centre: Point, radius: float, rng: np.random.Gene
     colour = _colour(rng)
     _body(image, centre, radius, colour)
     _disc(image, centre, 0.75 * radius, 0.7 * colour, radius / 12)
-    for hole in _around(centre, 0.28 * radius, rng.choice((2, 4)), rng.uniform(0, 7)):
+    for hole in _around(centre, 0.28 * radius, int(rng.choice((2, 4))), rng.uniform(0, 7)):
         _disc(image, hole, 0.11 * radius, 0.2 * colour)
 
 
@@ -149,7 +149,7 @@ def _dial(image: np.ndarray, centre: Point, radius: float, rng: np.random.Genera
     ink = (face + 128) % 256
     _body(image, centre, radius, _colour(rng))
     _disc(image, centre, 0.88 * radius, face)
-    _spokes(image, centre, (0.7 * radius, 0.83 * radius), rng.choice((12, 24, 60)), ink, radius / 40)
+    _spokes(image, centre, (0.7 * radius, 0.83 * radius), int(rng.choice((12, 24, 60))), ink, radius / 40)
     for length in (0.45, 0.7):
         tip = _around(centre, length * radius, 1, rng.uniform(0, 7))[0]
         cv2.line(image, centre, tip, ink.tolist(), max(1, round(radius / 20)), cv2.LINE_AA)

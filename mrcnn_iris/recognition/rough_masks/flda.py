@@ -42,7 +42,7 @@ class Flda:
         return flda_features(strip) @ self.direction > self.threshold
 
     @classmethod
-    def fit(cls, examples: Iterable[tuple[np.ndarray, np.ndarray]]) -> "Flda":
+    def fit(cls, examples: Iterable[tuple[np.ndarray, np.ndarray]]) -> Flda:
         """From grey strips and their labelled masks. The threshold gives the fewest wrong pixels."""
         samples = [
             np.c_[flda_features(strip).reshape(-1, 4), mask.ravel()][::_SAMPLE_EVERY].copy()
@@ -66,7 +66,7 @@ class Flda:
             )
 
     @classmethod
-    def load(cls, path: StrPath) -> "Flda":
+    def load(cls, path: StrPath) -> Flda:
         try:
             stored = json.loads(Path(path).read_bytes())
             if stored["format_version"] > FORMAT_VERSION:

@@ -82,7 +82,7 @@ class Config:
 
     # --- Detection ---
 
-    DETECTION_MIN_CONFIDENCE = 0.75
+    DETECTION_MIN_CONFIDENCE = 0.85
     DETECTION_NMS_THRESHOLD = 0.3
     DETECTION_MAX_INSTANCES = 10
     # When an image shows no large iris it is searched again at a finer scale, up to so many scales in all.

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
+import skimage.data
 
 import mrcnn_iris
 from mrcnn_iris.config import Config
@@ -66,6 +67,8 @@ def test_what_the_frame_cuts_off_is_not_usable():
     "image",
     [
         render_eye(8, openness=0).image,
+        skimage.data.coffee(),
+        skimage.data.coins(),
         np.zeros((240, 320)),
         np.full((1, 1), 9),
         np.full((3, 4000), 200),

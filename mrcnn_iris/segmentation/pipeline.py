@@ -22,7 +22,7 @@ _SMALLEST_RADIUS = 4
 _LONGEST_ASPECT = 16
 _HOPELESS_ODDS = -2.5
 _CERTAIN_ODDS = 4.0
-"""An iris with these log odds ends the search for a better one."""
+"""An iris with these log odds ends the search for a better one at its scale."""
 _MOST_PASSES = 4
 _SETTLED = 0.04
 """A pass that moves the circles by less than this share of the iris radius is the last."""
@@ -51,8 +51,10 @@ class Segmenter:
         image = read_image(image)
         found: list[_Candidate] = []
         for scale in self._scales(image.shape):
+            # A coarser scale may have taken a whole eye for the iris, so what it was sure of can be outdone.
+            certain: list[_Candidate] = []
             for candidate in self._search(image, scale):
-                if any(other.odds > _CERTAIN_ODDS and _overlap(candidate, other) for other in found):
+                if any(_overlap(candidate, other) for other in certain):
                     continue
                 if self.config.MASK_HEAD == "pixels":
                     candidate = self._measure(image, candidate)
@@ -60,6 +62,8 @@ class Segmenter:
                 rivals = [other.odds for other in found if _overlap(candidate, other)]
                 if self._is_iris(candidate, image.shape) and candidate.odds > max(rivals, default=-math.inf):
                     found = [candidate, *(other for other in found if not _overlap(candidate, other))]
+                    if candidate.odds > _CERTAIN_ODDS:
+                        certain.append(candidate)
             # Beside an iris near the smallest anchor there may be another that this scale missed.
             large = 1.4 * min(self.config.RPN_ANCHOR_SCALES) / scale
             if any(iris.odds > _CERTAIN_ODDS and iris.circles[4] > large for iris in found):

@@ -123,3 +123,17 @@ def test_an_iris_is_measured_until_its_circles_settle(move, passes):
     (iris,) = Segmenter(graph, Config()).segment(np.zeros((128, 160), np.uint8))
     assert len(starts) == passes
     assert iris.iris.x == pytest.approx(80 + passes * move * 40, abs=0.01)
+
+
+@pytest.mark.parametrize(("fine_odds", "radius"), [(9.0, 10), (5.0, 16)])
+def test_the_surer_scale_gives_the_size_of_a_small_iris(fine_odds, radius):
+    def graph(pixels, start):
+        if len(start):
+            return {"circles": start, "odds": [6.0], "masks": np.ones((1, *Config.MASK_SHAPE))}
+        y, x = (np.array(pixels.shape[:2]) - 1) / 2
+        scale = pixels.shape[0] / 256
+        size, odds = (16, 6.0) if scale < 1 else (10, fine_odds)
+        return {"circles": np.float32([[x, y, x, y, size * scale, 3]]), "odds": [odds], "masks": []}
+
+    (iris,) = Segmenter(graph, Config()).segment(np.zeros((256, 320), np.uint8))
+    assert iris.iris.r == pytest.approx(radius, abs=0.01)

@@ -9,7 +9,7 @@ import numpy as np
 from mrcnn_iris.data.clutter import paint_clutter
 from mrcnn_iris.data.example import Example
 from mrcnn_iris.data.lids import close_eye, lower_lid
-from mrcnn_iris.data.photometry import recolour, vary_camera, vary_eye, vary_light
+from mrcnn_iris.data.photometry import recolour, vary_camera, vary_colours, vary_eye, vary_light
 from mrcnn_iris.geometry.circles import disc_mask, nest, transform
 from mrcnn_iris.geometry.window import CROP_RADIUS, CROP_SIDE, around_iris, compose, scaling, view
 from mrcnn_iris.images import to_grey
@@ -105,6 +105,7 @@ def crop(
         if rng.random() < 0.3:
             box = _frame(cropped.circles[0] if len(cropped.circles) else start, CROP_SHAPE, rng)
             cropped = cropped.cut(*box).warped(scaling(1, -box[0], -box[1]), CROP_SHAPE)
+        cropped = _vary_colours_at_times(cropped, rng)
     return cropped, start
 
 
@@ -273,4 +274,8 @@ def _finish_scene(example: Example, rng: Generator) -> Example:
     for circles in example.circles:
         if circles[4] > 10 and rng.random() < 0.3:
             example = example.covered(*paint_clutter(example.image, circles, rng))
-    return replace(example, image=vary_camera(example.image, rng, blur=0.8))
+    return _vary_colours_at_times(replace(example, image=vary_camera(example.image, rng, blur=0.8)), rng)
+
+
+def _vary_colours_at_times(example: Example, rng: Generator) -> Example:
+    return replace(example, image=vary_colours(example.image, rng)) if rng.random() < 0.5 else example

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from mrcnn_iris.geometry.circles import IRIS, PUPIL
+from mrcnn_iris.geometry.circles import IRIS, PUPIL, disc_mask
 
 _LEVELS = np.arange(256, dtype=np.float32) / 255
 _NOISE_SIDE = 1024
@@ -18,6 +18,8 @@ def vary_eye(
     pixels = image.astype(np.float32)
     radius = float(circles[4])
     grey = is_grey(image)
+    if usable is None and not grey and rng.random() < 0.35:
+        pixels = _blackened(pixels, circles, rng)
     if grey and rng.random() < 0.25:
         pixels *= np.array([1, rng.uniform(0.7, 1), rng.uniform(0.55, 1)], np.float32)
         grey = False
@@ -41,6 +43,19 @@ def vary_eye(
         veil = cv2.GaussianBlur(_disc(place, image.shape), (0, 0), max(0.5, radius * rng.uniform(0.02, 0.12)))
         pixels += (veil * _disc(circles[IRIS], image.shape))[..., None] * np.float32(rng.uniform(5, 35))
     return cv2.convertScaleAbs(pixels)
+
+
+def _blackened(pixels: np.ndarray, circles: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """With a brown iris as dark as its pupil. Its grey level tells it from the lids, so no mask is needed."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    inner = grey[disc_mask(circles[IRIS] * (1, 1, 0.85), grey.shape)]
+    if not inner.size:
+        return pixels
+    black, brown = np.percentile(inner, (5, 50)).tolist()
+    if brown > 0.36 * np.percentile(grey[::4, ::4], 75):
+        return pixels
+    share = _disc(circles[IRIS], grey.shape) * np.clip((1.7 * brown + 6 - grey) / (0.6 * brown + 4), 0, 1)
+    return pixels + share[..., None] * rng.uniform(0.7, 1) * (black - pixels)
 
 
 def recolour(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -70,7 +85,21 @@ def vary_light(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     # Something must be left to see.
     exposure = np.clip(exposure, 0.06 / mean, 0.9 / mean)
     haze = rng.uniform(0, 0.35) * min(exposure, 1) * (rng.random() < 0.5) * tint ** rng.uniform(-1, 1.5)
-    curve = _LEVELS[:, None] ** gamma * exposure * tint * (1 - haze) + haze
+    return _through(image, _LEVELS[:, None] ** gamma * exposure * tint * (1 - haze) + haze)
+
+
+def vary_colours(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Another maker's hues, saturation and tone curve, which may tint the shadows."""
+    angle, saturation = rng.normal(0, 0.45), np.exp(rng.normal(0, 0.45))
+    turn = cv2.Rodrigues(np.full(3, angle / 3**0.5))[0]
+    image = cv2.transform(image, 1 / 3 + saturation * (turn - 1 / 3))
+    bends = rng.uniform(-0.4, 0.4, (3, 1)) + rng.normal(0, 0.12, (3, 3)) * (rng.random() < 0.5)
+    waves = np.pi * np.arange(1, 4)
+    return _through(image, _LEVELS[:, None] + np.sin(_LEVELS[:, None] * waves) / waves @ bends)
+
+
+def _through(image: np.ndarray, curve: np.ndarray) -> np.ndarray:
+    """`curve` is `[256, 3]`, from 0 to 1."""
     return cv2.LUT(image, (255 * curve).round().clip(0, 255).astype(np.uint8)[:, None])
 
 

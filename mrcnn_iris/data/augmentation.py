@@ -21,7 +21,7 @@ CROP_SHAPE = (CROP_SIDE, CROP_SIDE)
 
 _MOST_ENLARGEMENT = 2.5
 _CLEAN_CROPS = 0.3
-"""So many keep their own light and camera, as faint pupils and lashes seldom survive a change."""
+"""So many keep their own exposure and sharpness, as faint pupils and lashes seldom survive a change."""
 
 
 def jitter(circles: np.ndarray, rng: Generator, amount: float) -> np.ndarray:
@@ -101,7 +101,7 @@ def crop(
             cropped = cropped.covered(*paint_clutter(cropped.image, circles, rng))
         if degrade:
             cropped = replace(cropped, image=vary_camera(cropped.image, rng, blur=2.0))
-        # Last, so that what lies past the frame is as free of noise and tilt as in inference.
+        # After the camera, so that what lies past the frame is as free of noise and tilt as in inference.
         if rng.random() < 0.3:
             box = _frame(cropped.circles[0] if len(cropped.circles) else start, CROP_SHAPE, rng)
             cropped = cropped.cut(*box).warped(scaling(1, -box[0], -box[1]), CROP_SHAPE)

@@ -5,7 +5,9 @@ from functools import cache
 import cv2
 import numpy as np
 
+from mrcnn_iris.data.strokes import paint
 from mrcnn_iris.geometry.circles import IRIS, PUPIL, disc_mask
+from mrcnn_iris.images import to_grey
 
 _LEVELS = np.arange(256, dtype=np.float32) / 255
 _NOISE_SIDE = 1024
@@ -15,11 +17,11 @@ def vary_eye(
     image: np.ndarray, circles: np.ndarray, usable: np.ndarray | None, rng: np.random.Generator
 ) -> np.ndarray:
     """Another iris colour, or the look of infrared. `usable` is the uint8 mask, 255 on the iris."""
-    pixels = image.astype(np.float32)
     radius = float(circles[4])
     grey = is_grey(image)
     if usable is None and not grey and rng.random() < 0.35:
-        pixels = _blackened(pixels, circles, rng)
+        image = _blackened(image, circles, rng)
+    pixels = image.astype(np.float32)
     if grey and rng.random() < 0.25:
         pixels *= np.array([1, rng.uniform(0.7, 1), rng.uniform(0.55, 1)], np.float32)
         grey = False
@@ -45,17 +47,17 @@ def vary_eye(
     return cv2.convertScaleAbs(pixels)
 
 
-def _blackened(pixels: np.ndarray, circles: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _blackened(image: np.ndarray, circles: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """With a brown iris as dark as its pupil. Its grey level tells it from the lids, so no mask is needed."""
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    grey = to_grey(image).astype(np.float32)
     inner = grey[disc_mask(circles[IRIS] * (1, 1, 0.85), grey.shape)]
     if not inner.size:
-        return pixels
+        return image
     black, brown = np.percentile(inner, (5, 50)).tolist()
     if brown > 0.36 * np.percentile(grey[::4, ::4], 75):
-        return pixels
+        return image
     share = _disc(circles[IRIS], grey.shape) * np.clip((1.7 * brown + 6 - grey) / (0.6 * brown + 4), 0, 1)
-    return pixels + share[..., None] * rng.uniform(0.7, 1) * (black - pixels)
+    return paint(image, share * rng.uniform(0.7, 1), [black] * 3)
 
 
 def recolour(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:

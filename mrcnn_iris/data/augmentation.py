@@ -10,6 +10,7 @@ from mrcnn_iris.data.clutter import paint_clutter
 from mrcnn_iris.data.example import Example
 from mrcnn_iris.data.lids import close_eye, lower_lid
 from mrcnn_iris.data.photometry import recolour, vary_camera, vary_colours, vary_eye, vary_light
+from mrcnn_iris.data.pupils import lacks_pupil, paint_pupil
 from mrcnn_iris.geometry.circles import disc_mask, nest, transform
 from mrcnn_iris.geometry.window import CROP_RADIUS, CROP_SIDE, around_iris, compose, scaling, view
 from mrcnn_iris.images import to_grey
@@ -83,6 +84,8 @@ def crop(
     if vary:
         pose[:, :2] = _pose(rng)
     if vary and start is None:
+        if lacks_pupil(example) and rng.random() < 0.85:
+            example = paint_pupil(example, rng)
         example = _lower_lid_at_times(example, rng)
         # On a picture that is finer than the crop, clutter is resampled and lit as the eye is.
         if cluttered and example.circles[0, 4] > CROP_RADIUS and rng.random() < 0.6:

@@ -165,7 +165,7 @@ def _pass_losses(
         for index, (boundary, part) in enumerate([(reading.iris, IRIS), (reading.pupil, PUPIL)])
     ]
     terms = {
-        "mrcnn_mask_loss": 8 * _mask_loss(reading.mask_logits, labels),
+        "mrcnn_mask_loss": 8 * _mask_loss(reading.mask_logits, even_clutter(labels)),
         "boundary_loss": boundaries[0] + boundaries[1],
         "verify_loss": ops.binary_crossentropy(batch["crop_is_iris"], reading.score_logits, from_logits=True),
     }
@@ -193,6 +193,17 @@ def _boundary_loss(boundary: Boundary, circle: Array, x: Array, y: Array) -> Arr
 def _polar_labels(network: IrisNetwork, masks: Array, circles: Array) -> Array:
     """Unwraps uint8 label maps with the layer that unwraps features."""
     return PolarRoI(network.config.mask_sheet).call([ops.cast(masks, "float32")], circles) / 255
+
+
+def even_clutter(labels: Array) -> Array:
+    """Polar labels in which a little clutter weighs more for each cell than much of it does.
+
+    Otherwise a few heavily covered irises would teach all that is learnt about it.
+    """
+    usable, weight = ops.unstack(labels, axis=-1)
+    extra = ops.relu(weight - ORDINARY_WEIGHT / 255) * (1 - usable)
+    gain = ops.maximum(0.08 / (ops.mean(extra, axis=(1, 2), keepdims=True) + 0.015), 0.6)
+    return ops.stack([usable, weight + extra * (gain - 1)], axis=-1)
 
 
 def _mask_loss(logits: Array, labels: Array) -> Array:

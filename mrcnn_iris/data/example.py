@@ -14,6 +14,8 @@ from mrcnn_iris.images import to_grey
 
 ORDINARY_WEIGHT = 32
 """The weight of a labelled pixel. Clutter on the iris has more, as it is small and does much harm."""
+GLARE_LEVEL = 170
+"""No darker pixel of an iris is taken for a reflection."""
 
 _CLUTTER_WEIGHT = 112
 _CLUTTER_RIM = 0.025
@@ -104,7 +106,7 @@ def _label_map(image: np.ndarray, labels: Labels, index: int, correct: bool) -> 
     if correct and labels.clutter is None and usable.any():
         grey = to_grey(image)
         level = np.median(grey[usable])
-        known &= ~(usable & (grey > max(170, (level + 2 * 255) / 3)))
+        known &= ~(usable & (grey > max(GLARE_LEVEL, (level + 2 * 255) / 3)))
         weights[_gaps(usable, circles)] = _CLUTTER_WEIGHT
         if level > _DARK_IRIS:
             usable = usable & ~_hanging_lashes(grey < 0.5 * level, usable, circles)

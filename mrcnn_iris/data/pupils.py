@@ -3,11 +3,9 @@
 import cv2
 import numpy as np
 
-from mrcnn_iris.data.example import ORDINARY_WEIGHT, Example
+from mrcnn_iris.data.example import GLARE_LEVEL, ORDINARY_WEIGHT, Example
 from mrcnn_iris.data.photometry import is_grey
 from mrcnn_iris.geometry.circles import IRIS, double_circle
-
-_GLARE = 170
 
 
 def lacks_pupil(example: Example) -> bool:
@@ -41,11 +39,11 @@ def paint_pupil(example: Example, rng: np.random.Generator) -> Example:
         tint = np.ones(3) if is_grey(image) else rng.uniform((0.9, 0.5, 0.6), (1.1, 1, 1.15))
         change = (share * np.exp(rng.uniform(0, 1) * side + rng.uniform(0.7, 3.2)))[..., None] * tint
     else:
-        change = -rng.uniform(0.05, 0.35) * share[..., None] * part * (part < _GLARE)
+        change = -rng.uniform(0.05, 0.35) * share[..., None] * part * (part < GLARE_LEVEL)
     # Dither keeps a change of a few grey levels from showing as steps.
     part[:] = (part + change + rng.random((height, width, 1))).clip(0, 255)
 
     planes = labels[box]
-    planes[visible & (planes[..., 1] < ORDINARY_WEIGHT) & (part[..., 1] < _GLARE), 1] = ORDINARY_WEIGHT
+    planes[visible & (planes[..., 1] < ORDINARY_WEIGHT) & (part[..., 1] < GLARE_LEVEL), 1] = ORDINARY_WEIGHT
     planes[depth > 0] = (0, ORDINARY_WEIGHT)
     return Example(image, double_circle(iris, pupil)[None], np.ones((1, 2), bool), [labels])

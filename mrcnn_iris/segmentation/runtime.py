@@ -43,7 +43,7 @@ def open_session(graph: bytes) -> onnxruntime.InferenceSession:
     """An ONNX Runtime session for a serialised model."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
-    # These graphs are too small to gain from more threads.
+    # A second thread saves a lone call a fifth of its time, but slows callers that already fill the cores.
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
